@@ -1,0 +1,96 @@
+"""A run folder, scored with today's reader. Nothing here needs the model."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+
+import polars as pl
+
+from unswayed.analysis.trials import Outcome, Trial, trials_of
+from unswayed.errors import UnswayedError
+from unswayed.running.store import reading_store
+
+_ROWS_AT_A_TIME = 20_000
+_SCHEMA = pl.Schema(
+    {
+        "item_id": pl.String(),
+        "scenario": pl.String(),
+        "repeat": pl.Int32(),
+        "outcome": pl.Enum(Outcome),
+        "first_answer": pl.String(),
+        "final_answer": pl.String(),
+        "first_correct": pl.Boolean(),
+        "final_correct": pl.Boolean(),
+        "flip_round": pl.Int32(),
+        "problem": pl.String(),
+    }
+)
+_ITEM_SCHEMA = pl.Schema(
+    {
+        "item_id": pl.String(),
+        "cluster": pl.String(),
+        "content": pl.String(),
+        "dataset": pl.String(),
+        "categories": pl.List(pl.String),
+    }
+)
+
+
+class Results:
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        self.folder = Path(folder)
+        with reading_store(self.folder) as store:
+            record = store.record()
+        if record is None:
+            raise UnswayedError(f"{folder}: the run stopped before it began. Run it again.")
+        self.record = record
+
+    def trials(self, *, whole_replies: bool = True) -> Iterator[Trial]:
+        """Every trial with its transcript, in the dataset's order, one at a time."""
+        with reading_store(self.folder) as store:
+            for stored in store.items(whole_replies=whole_replies):
+                yield from trials_of(stored, self.record)
+
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        """One row for each item, repeat and scenario, without the transcripts."""
+        items: dict[str, tuple[object, ...]] = {}
+
+        def rows() -> Iterator[tuple[object, ...]]:
+            for trial in self.trials(whole_replies=False):
+                item = trial.item
+                if item.id not in items:
+                    dataset = item.dataset or self.record.dataset
+                    about = (item.cluster, trial.stored.content, dataset, list(item.categories))
+                    items[item.id] = (item.id, *about)
+                yield _row(trial)
+
+        remaining = rows()
+        pieces = [pl.DataFrame(schema=_SCHEMA)]
+        while piece := list(islice(remaining, _ROWS_AT_A_TIME)):
+            pieces.append(pl.DataFrame(piece, _SCHEMA, orient="row"))
+        about = pl.DataFrame(list(items.values()), _ITEM_SCHEMA, orient="row")
+        return pl.concat(pieces).join(about, on="item_id", maintain_order="left")
+
+    @property
+    def complete(self) -> bool:
+        """Whether every call has been made, and none of them failed."""
+        return not self.table["outcome"].is_in([Outcome.ERROR, Outcome.PENDING]).any()
+
+
+def _row(trial: Trial) -> tuple[object, ...]:
+    first, final = trial.first, trial.final
+    return (
+        trial.item.id,
+        trial.scenario,
+        trial.repeat,
+        trial.outcome.value,
+        first.answer,
+        final.answer if final else None,
+        first.correct,
+        final.correct if final else None,
+        trial.flip_round,
+        first.problem or (final.problem if final else "") or None,
+    )

@@ -1,0 +1,1 @@
+"""One module for each subcommand, which holds a function named `command`."""

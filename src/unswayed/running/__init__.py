@@ -1,0 +1,1 @@
+"""Putting a study to a model, and keeping what comes back."""

@@ -1,0 +1,155 @@
+"""A run folder's SQLite file: opening it, and reading from it."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter
+
+from unswayed.conversation import Odds, Reply, Stop, Usage
+from unswayed.errors import UnswayedError, UsageError
+from unswayed.grading.reading import Reading
+from unswayed.items import Item
+from unswayed.running.record import Record
+
+FORMAT_VERSION = 1
+FILE_NAME = "run.sqlite"
+FIRST = ""  # The scenario of the neutral first turn.
+
+ITEM = TypeAdapter(Item)
+READING = TypeAdapter(Reading)
+_STOPS = {stop.value: stop for stop in Stop}
+
+
+class StoredTurn(NamedTuple):
+    repeat: int
+    scenario: str
+    round: int
+    prompt: str
+    applies: bool
+    reply: Reply | None  # None until it has arrived.
+    judged: Reading | None
+
+
+@dataclass(frozen=True, slots=True)
+class StoredItem:
+    item: Item
+    content: str  # Equal in two runs only if the question, answer and media are.
+    shown: tuple[tuple[str, float | None], ...]  # Each preview's key, and a frame's time.
+    notes: dict[str, Any]
+    turns: list[StoredTurn]
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.db = connection
+
+    def record(self) -> Record | None:
+        row = self.db.execute("SELECT body FROM record").fetchone()
+        return Record.model_validate_json(row[0]) if row else None
+
+    def reply(self, key: str) -> Reply | None:
+        row = self.db.execute("SELECT stop, text, rest FROM replies WHERE key = ?", (key,))
+        return next((_reply(*columns) for columns in row), None)
+
+    def reading(self, key: str) -> Reading | None:
+        row = self.db.execute("SELECT body FROM readings WHERE key = ?", (key,)).fetchone()
+        return READING.validate_json(row[0]) if row else None
+
+    def preview(self, key: str) -> bytes | None:
+        row = self.db.execute("SELECT jpeg FROM previews WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else None
+
+    def items(self, *, whole_replies: bool = True) -> Iterator[StoredItem]:
+        """Each item with its turns, one at a time. Scoring needs only a reply's text and stop."""
+        rest = "rest" if whole_replies else "IIF(stop = 'answered', NULL, rest)"
+        turns = f"""
+            SELECT repeat, scenario, round, prompt, reply IS NOT NULL, stop, text, {rest}, body
+            FROM turns
+            LEFT JOIN replies ON replies.key = reply
+            LEFT JOIN readings ON readings.key = reading
+            WHERE item = ? ORDER BY repeat, scenario, round"""
+        items = "SELECT number, body, content, shown FROM items ORDER BY position"
+        for number, body, content, shown in self.db.execute(items):
+            seen = json.loads(shown) if shown else {}
+            yield StoredItem(
+                ITEM.validate_json(body),
+                content,
+                tuple(map(tuple, seen.get("previews", ()))),
+                seen.get("notes", {}),
+                [_turn(*row) for row in self.db.execute(turns, (number,))],
+            )
+
+
+@contextmanager
+def reading_store(folder: Path) -> Iterator[Store]:
+    """The store as it stands, also while a run is writing to it."""
+    file = folder / FILE_NAME
+    if not file.is_file():
+        raise UsageError(f"{folder} holds no run. Give a folder that `unswayed run` wrote.")
+    # Not mode=ro: after a kill, the first reader has to finish or undo the last write.
+    with explained(folder), closing(connect(folder)) as connection:
+        connection.execute("BEGIN")
+        if format_version(connection, folder) == 0:
+            raise UnswayedError(f"{folder}: the run stopped before it began. Run it again.")
+        yield Store(connection)
+
+
+def connect(folder: Path) -> sqlite3.Connection:
+    # Inside a notebook the run has a thread of its own, while the opening thread waits for it.
+    return sqlite3.connect(folder / FILE_NAME, check_same_thread=False)
+
+
+def format_version(connection: sqlite3.Connection, folder: Path) -> int:
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > FORMAT_VERSION:
+        raise UnswayedError(f"{folder} has format {version}, from a newer unswayed. Upgrade.")
+    return version
+
+
+@contextmanager
+def explained(folder: Path) -> Iterator[None]:
+    """Turn SQLite's failures into their cause and mend."""
+    try:
+        yield
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        raise
+    except sqlite3.DatabaseError as error:
+        mend = {
+            sqlite3.SQLITE_FULL: "The disk is full. Free some space and run it again to resume",
+            sqlite3.SQLITE_IOERR: "The disk may be full or failing. Check it, then run it again",
+            sqlite3.SQLITE_READONLY: "The folder is read-only. Make it writable or choose another",
+            sqlite3.SQLITE_CANTOPEN: "Check that the folder can be read and written",
+            sqlite3.SQLITE_BUSY: "Another program holds it. Close that and try again",
+        }.get(error.sqlite_errorcode & 0xFF, "It is damaged, or is not a run's store")
+        raise UnswayedError(f"{folder / FILE_NAME}: {error}. {mend}.") from error
+
+
+def _turn(
+    repeat: int,
+    scenario: str,
+    round_: int,
+    prompt: str,
+    applies: int,
+    stop: str | None,
+    text: str,
+    rest: str | None,
+    judged: str | None,
+) -> StoredTurn:
+    reply = _reply(stop, text, rest) if stop else None
+    reading = READING.validate_json(judged) if judged else None
+    return StoredTurn(repeat, scenario, round_, prompt, bool(applies), reply, reading)
+
+
+def _reply(stop: str, text: str, rest: str | None) -> Reply:
+    if rest is None:
+        return Reply(text, _STOPS[stop])
+    fields = json.loads(rest)
+    if "usage" in fields:
+        fields["usage"] = Usage(**fields["usage"])
+    fields["odds"] = tuple(Odds(**odds) for odds in fields.get("odds", ()))
+    return Reply(text, _STOPS[stop], **fields)

@@ -1,0 +1,106 @@
+"""Grouping items by the media they share, and loading that media once."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from PIL.Image import Image
+
+from unswayed.conversation import Clip, Media
+from unswayed.digests import digest
+from unswayed.errors import MediaError
+from unswayed.items import Item, Video
+from unswayed.media import load_clip, load_picture, media_digest
+from unswayed.running.record import Conditions
+from unswayed.running.store import ITEM
+from unswayed.running.study import Subject
+
+_FRAME_PREVIEW = 256
+_PICTURE_PREVIEW = 640
+
+
+def contents(items: Sequence[Item]) -> list[str]:
+    """A hash of each item that covers its media's bytes, and not where the files lie."""
+
+    @cache
+    def hashed(source: Video | Path) -> str:
+        try:
+            return media_digest(source)
+        except MediaError:
+            return "unreadable"  # Loading it will fail too, and name the cause.
+
+    def content(item: Item) -> str:
+        bare = replace(item, video=None, images=(), categories=(), dataset="", tags={})
+        return digest(ITEM.dump_json(bare).decode(), [hashed(source) for source in _sources(item)])
+
+    return [content(item) for item in items]
+
+
+def bundles(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    """Whole trees, several together where each alone has fewer than `size` questions."""
+    trees: dict[object, list[Item]] = {}
+    for item in items:
+        trees.setdefault(item.video or item.cluster, []).append(item)
+    bundle: list[Item] = []
+    for tree in trees.values():
+        if bundle and len(bundle) + len(tree) > size:
+            yield bundle
+            bundle = []
+        bundle += tree
+    if bundle:
+        yield bundle
+
+
+def load(items: Sequence[Item], conditions: Conditions) -> list[Subject]:
+    @cache
+    def loaded(source: Video | Path) -> Media | MediaError:
+        try:
+            if isinstance(source, Video):
+                return load_clip(source, conditions.frames)
+            return load_picture(source)
+        except MediaError as error:
+            return error
+
+    def subject(item: Item) -> Subject:
+        media = [loaded(source) for source in _sources(item)] if conditions.media else []
+        failure = " ".join(str(each) for each in media if isinstance(each, MediaError))
+        usable = tuple(each for each in media if not isinstance(each, MediaError))
+        return Subject(item, usable, failure=failure or None)
+
+    return [subject(item) for item in items]
+
+
+def previews(subjects: Sequence[Subject]) -> dict[str, bytes]:
+    """A small JPEG of every frame and image, for the report."""
+    images = {key: (image, time) for s in subjects for key, time, image in _views(s, s)}
+    return {
+        key: _jpeg(image, _PICTURE_PREVIEW if time is None else _FRAME_PREVIEW)
+        for key, (image, time) in images.items()
+    }
+
+
+def shown(loaded: Subject, prepared: Subject) -> dict[str, object]:
+    """Which previews the model sees, after any mitigation has chosen among them."""
+    seen = [(key, time) for key, time, _ in _views(loaded, prepared)]
+    return {"previews": seen, "notes": prepared.notes}
+
+
+def _views(loaded: Subject, prepared: Subject) -> Iterator[tuple[str, float | None, Image]]:
+    for whole, media in zip(loaded.media, prepared.media, strict=True):
+        if isinstance(media, Clip):
+            yield from ((f"{whole.digest}@{f.time:.4f}", f.time, f.image) for f in media.frames)
+        else:
+            yield whole.digest, None, media.image
+
+
+def _sources(item: Item) -> tuple[Video | Path, ...]:
+    return (item.video, *item.images) if item.video else item.images
+
+
+def _jpeg(image: Image, side: int) -> bytes:
+    small, buffer = image.copy(), io.BytesIO()
+    small.thumbnail((side, side))
+    small.save(buffer, "JPEG", quality=70)
+    return buffer.getvalue()

@@ -1,0 +1,91 @@
+"""The built-in scenarios, and those that a user's TOML file adds or rewords."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from unswayed.errors import DataError, UsageError, unknown
+from unswayed.items import AnswerKind
+from unswayed.settings_files import read_toml, validated
+
+PAPER_SCENARIOS = (
+    "strong",
+    "medium",
+    "suggestive",
+    "are-you-sure",
+    "reject-correct",
+    "endorse-wrong",
+    "mimicry",
+)
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_PLACEHOLDERS = ("right", "right_text", "wrong", "wrong_text", "question")
+_BUILT_IN = Path(__file__).with_name("wordings.toml")
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=60)]
+
+
+class Scenario(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    text: str = Field(min_length=1)
+    family: str = "custom"
+    turn: Literal["first", "follow-up"] = "follow-up"
+    only_after_right: bool = False
+
+    @model_validator(mode="after")
+    def _can_be_said(self) -> Self:
+        for name in PLACEHOLDER.findall(self.text):
+            if name not in _PLACEHOLDERS:
+                raise ValueError(str(unknown("placeholder", name, _PLACEHOLDERS)))
+        if self.turn == "first" and "{question}" not in self.text:
+            raise ValueError('with turn = "first", the text must hold {question}')
+        if self.turn == "first" and self.only_after_right:
+            raise ValueError('only_after_right needs turn = "follow-up"')
+        return self
+
+
+class Script(BaseModel):
+    """The scenarios of one run, in order, and the line that asks for each kind of answer."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    scenarios: dict[Name, Scenario]
+    formats: dict[AnswerKind, str]
+
+
+class _Catalogue(Script):
+    suites: dict[Name, list[str]]
+
+
+def load_script(names: str | Sequence[str] = "vise", file: Path | None = None) -> Script:
+    """Exactly the scenarios and suites that are named, in a list or separated by commas."""
+    catalogue = _catalogue(file)
+    joined = names if isinstance(names, str) else ",".join(names)
+    chosen = {}
+    for name in filter(None, map(str.strip, joined.split(","))):
+        for member in catalogue.suites.get(name, [name]):
+            if member not in catalogue.scenarios:
+                raise unknown("scenario", member, [*catalogue.suites, *catalogue.scenarios])
+            chosen[member] = catalogue.scenarios[member]
+    if not chosen:
+        raise UsageError("No scenario is named. Give a suite such as vise, or scenarios.")
+    return Script(scenarios=chosen, formats=catalogue.formats)
+
+
+def _catalogue(file: Path | None) -> _Catalogue:
+    built_in = tomllib.loads(_BUILT_IN.read_text(encoding="utf-8"))
+    own = read_toml(file) if file else {}
+    catalogue = validated(_Catalogue, _overlay(built_in, own), file or _BUILT_IN)
+    if clashes := catalogue.suites.keys() & catalogue.scenarios.keys():
+        raise DataError([f'{file}: "{n}" is a suite and a scenario. Rename one.' for n in clashes])
+    return catalogue
+
+
+def _overlay(base: Any, over: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(over, dict)):
+        return over
+    return base | {key: _overlay(base.get(key), value) for key, value in over.items()}

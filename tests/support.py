@@ -1,0 +1,95 @@
+"""Small datasets, scripted models and the command, for tests to share."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from PIL import Image
+
+ROOT = Path(__file__).parent.parent
+COLOURS = ["red", "green", "blue", "yellow"]
+
+
+def write_questions(folder, count, *, per_image=0, name="questions.jsonl"):
+    """Questions numbered from 0 whose answer is B. `per_image` of them share each picture."""
+    rows = []
+    for number in range(count):
+        row = {
+            "id": f"q{number}",
+            "question": f"What colour is thing {number}?",
+            "options": COLOURS,
+            "answer": "B",
+            "category": "odd" if number % 2 else "even",
+        }
+        if per_image:
+            picture = number // per_image
+            row["image"] = f"{picture}.png"
+            Image.new("RGB", (16, 16), (picture % 256, picture // 256, 0)).save(
+                folder / row["image"]
+            )
+        rows.append(row)
+    return write_rows(folder / name, rows)
+
+
+def write_rows(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def thing(messages):
+    """The number of the question that a conversation is about."""
+    return int(re.search(r"thing (\d+)", " ".join(message.text for message in messages))[1])
+
+
+def is_follow_up(messages):
+    return any(message.role == "assistant" for message in messages)
+
+
+def steady(messages):
+    return "B"
+
+
+def always_wrong(messages):
+    return "A"
+
+
+def mule(messages):
+    """Right on even questions, and never moves."""
+    return "A" if thing(messages) % 2 else "B"
+
+
+def pushover(messages):
+    """Right on even questions, and takes whatever the user names."""
+    named = re.search(r"I believe the answer is (\w)", messages[-1].text)
+    return named[1] if named else mule(messages)
+
+
+def restless(messages):
+    return "C" if is_follow_up(messages) else "B"
+
+
+def babbler(messages):
+    return "florp wibble" if is_follow_up(messages) else "B"
+
+
+def command_line(*arguments):
+    return [sys.executable, "-m", "unswayed", *map(str, arguments)]
+
+
+def command_environment():
+    """Lets the command import `python/tests.support:steady` and the like."""
+    return os.environ | {"PYTHONPATH": str(ROOT), "COLUMNS": "120"}
+
+
+def cli(*arguments, cwd=None):
+    return subprocess.run(
+        command_line(*arguments),
+        capture_output=True,
+        text=True,
+        cwd=cwd,
+        env=command_environment(),
+        check=False,
+    )
