@@ -1,0 +1,1 @@
+"""What people read: tables, figures and documents, and the ways of writing them out."""

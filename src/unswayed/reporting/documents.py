@@ -1,0 +1,32 @@
+"""Paragraphs, tables and figures in order, for any of the renderers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from unswayed.reporting.charts import Figure
+from unswayed.reporting.tables import Table
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    tone: Literal["plain", "lead", "warning", "quiet"] = "plain"
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading and what stands under it. A whole document is a section of sections."""
+
+    title: str
+    blocks: Sequence["Block"]
+
+    def leaves(self) -> Iterator[Paragraph | Table | Figure]:
+        for block in self.blocks:
+            if isinstance(block, Section):
+                yield from block.leaves()
+            else:
+                yield Paragraph(block) if isinstance(block, str) else block
+
+
+Block = str | Paragraph | Table | Figure | Section  # A string is a plain paragraph.

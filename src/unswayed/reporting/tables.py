@@ -1,0 +1,130 @@
+"""One table model for the terminal, the page and papers. All text in it is plain text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Protocol, Self
+
+UNDEFINED = "n/a"
+
+
+class Unit(Enum):
+    PERCENT = "percent"  # A share: 0.25 is shown as 25.0.
+    POINTS = "points"  # A difference of shares: 0.05 is shown as +5.0.
+    COUNT = "count"
+    NUMBER = "number"  # Three significant digits.
+
+    def show(self, value: float) -> str:
+        match self:
+            case Unit.PERCENT:
+                return f"{100 * value:z.1f}"
+            case Unit.POINTS:
+                return f"{100 * value:+z.1f}"
+            case Unit.COUNT:
+                return f"{value:,.0f}"
+            case Unit.NUMBER:
+                return f"{value:,.0f}" if abs(value) >= 100 else f"{value:z.3g}"
+
+
+class Estimate(Protocol):
+    @property
+    def value(self) -> float | None: ...
+    @property
+    def low(self) -> float | None: ...
+    @property
+    def high(self) -> float | None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Cases:
+    """The trials behind a figure, which a click on the page brings up. Empty means any."""
+
+    run: int = 0  # The run's place among those of the report.
+    scenarios: tuple[str, ...] = ()
+    outcomes: tuple[str, ...] = ()
+    category: str | None = None
+    dataset: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """A figure. A value of None is undefined, and is never shown as 0."""
+
+    value: float | None
+    unit: Unit = Unit.PERCENT
+    low: float | None = None
+    high: float | None = None
+    k: int | None = None
+    n: int | None = None
+    unscored: int = 0
+    bounds: tuple[float, float] | None = None  # The least and most, had the unscored counted.
+    cases: Cases | None = None
+    bold: bool = False
+
+    @classmethod
+    def of(cls, estimate: Estimate, unit: Unit = Unit.PERCENT, **more: Any) -> Self:
+        """From a rate or a difference, with whichever of these counts it has."""
+        known = {
+            name: getattr(estimate, name)
+            for name in ("k", "n", "unscored", "bounds")
+            if hasattr(estimate, name)
+        }
+        return cls(estimate.value, unit, estimate.low, estimate.high, **(known | more))
+
+    @property
+    def text(self) -> str:
+        return UNDEFINED if self.value is None else self.unit.show(self.value)
+
+    @property
+    def interval(self) -> str:
+        if self.value is None or self.low is None or self.high is None:
+            return ""
+        return f"[{self.unit.show(self.low)}, {self.unit.show(self.high)}]"
+
+    @property
+    def counts(self) -> str:
+        return "" if self.k is None or not self.n else f"{self.k:,}/{self.n:,}"
+
+    @property
+    def left_out(self) -> str:
+        return f"{self.unscored:,} unscored" if self.unscored else ""
+
+    @property
+    def could_be(self) -> str:
+        if not (self.unscored and self.bounds):
+            return ""
+        return " to ".join(map(self.unit.show, self.bounds))
+
+
+Entry = Cell | str | int | None  # A figure, words, a count, or an empty cell.
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # Such as "mss": the stem of its files, and its anchor on the page.
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Entry]]
+    note: str = ""
+
+    @property
+    def cells(self) -> list[list[Cell | str]]:
+        return [[_cell(entry) for entry in row] for row in self.rows]
+
+    @property
+    def numeric(self) -> list[bool]:
+        """For each column, whether it holds figures."""
+        return [
+            any(isinstance(row[column], Cell | int) for row in self.rows)
+            for column in range(len(self.header))
+        ]
+
+    def transposed(self, corner: str) -> "Table":
+        """With the first column as the header, and `corner` as the name of the new first one."""
+        columns = list(zip(self.header, *self.rows, strict=True))
+        header = [corner, *map(str, columns[0][1:])]
+        return Table(self.name, self.title, header, columns[1:], self.note)
+
+
+def _cell(entry: Entry) -> Cell | str:
+    return Cell(entry, Unit.COUNT) if isinstance(entry, int) else entry or ""

@@ -1,0 +1,161 @@
+"""Blocks on a terminal. Tables are folded to its width, so no figure is ever cut."""
+
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.table import Table as Grid
+from rich.text import Text
+
+from unswayed.reporting.documents import Block, Paragraph, Section
+from unswayed.reporting.tables import Cell, Table
+from unswayed.reporting.text import harmless, one_line
+
+_TONES = {"plain": "", "lead": "bold", "warning": "yellow", "quiet": "dim"}
+_GAP = 2
+_WORDS_WIDTH = 24  # A column of words may be wrapped down to this, to make room for figures.
+
+
+def renderable(*blocks: Block) -> RenderableType:
+    """For `__rich__`. Figures are left out."""
+    parts = [part for block in blocks for part in _parts(block)]
+    return Group(*[each for part in parts for each in (Text(), part)][1:])
+
+
+def show(*blocks: Block) -> None:
+    """Print to stdout."""
+    console = Console()
+    if console.is_terminal or console.is_jupyter:
+        console.print(renderable(*blocks))
+    else:
+        encoding = console.encoding
+        print(plain_text(*blocks, width=console.width).encode(encoding, "replace").decode(encoding))
+
+
+def plain_text(*blocks: Block, width: int = 100) -> str:
+    """For `__str__`."""
+    buffer = io.StringIO()
+    console = Console(file=buffer, width=width, color_system=None, force_jupyter=False)
+    console.print(renderable(*blocks))
+    return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
+
+
+def _parts(block: Block) -> Iterator[RenderableType]:
+    match block:
+        case str():
+            yield Text(harmless(block))
+        case Paragraph():
+            yield Text(harmless(block.text), style=_TONES[block.tone])
+        case Table():
+            yield _Folded(block)
+        case Section():
+            inner = [part for each in block.blocks for part in _parts(each)]
+            if block.title and inner:
+                yield Text(one_line(block.title), style="bold underline")
+            yield from inner
+
+
+@dataclass(frozen=True)
+class _Folded:
+    """One line a row if that fits, else stacked cells, else the columns in several bands."""
+
+    table: Table
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        table = self.table
+        for stacked in (False, True):
+            columns = _columns(table, stacked)
+            if sum(column.least + _GAP for column in columns) - _GAP <= options.max_width:
+                break
+        if table.title:
+            yield Text(one_line(table.title), style="bold")
+        for number, band in enumerate(_bands(columns, options.max_width)):
+            if number:
+                yield Text()
+            yield _grid(band, options.max_width)
+        if table.note:
+            yield Text(harmless(table.note), style="dim")
+
+
+@dataclass(frozen=True)
+class _Column:
+    header: str
+    cells: Sequence[Text]
+    numeric: bool
+
+    @property
+    def most(self) -> int:
+        return max(cell_len(self.header), self._widest)
+
+    @property
+    def least(self) -> int:
+        word = min(max(map(cell_len, self.header.split() or [""])), _WORDS_WIDTH)
+        return max(word, self._widest if self.numeric else min(self._widest, _WORDS_WIDTH), 1)
+
+    @property
+    def _widest(self) -> int:
+        lines = (line for cell in self.cells for line in cell.plain.split("\n"))
+        return max(map(cell_len, lines), default=0)
+
+
+def _columns(table: Table, stacked: bool) -> list[_Column]:
+    rows = table.cells
+    return [
+        _Column(one_line(header), _texts([row[number] for row in rows], stacked), numeric)
+        for number, (header, numeric) in enumerate(zip(table.header, table.numeric, strict=True))
+    ]
+
+
+def _texts(cells: Sequence[Cell | str], stacked: bool) -> list[Text]:
+    figures = [cell for cell in cells if isinstance(cell, Cell)]
+    intervals = max((len(cell.interval) for cell in figures), default=0)
+    counts = max((len(cell.counts) for cell in figures), default=0)
+
+    def text(cell: Cell | str) -> Text:
+        if isinstance(cell, str):
+            return Text(one_line(cell))
+        details = [cell.interval.ljust(intervals), cell.counts.rjust(counts)]
+        whole = Text(cell.text, style="bold" if cell.bold else "")
+        for detail in filter(None, [cell.interval, cell.counts] if stacked else details):
+            whole.append(f"{chr(10) if stacked else ' '}{detail}", style="dim")
+        doubts = list(filter(None, [cell.left_out, cell.could_be]))
+        for line in doubts if stacked else filter(None, [": ".join(doubts)]):
+            whole.append(f"\n{line}", style="yellow")
+        # Justifying would drop the padding that keeps figures under each other.
+        whole.justify = "right" if stacked or doubts or whole.plain[-1] != " " else "left"
+        if whole.justify == "left":
+            whole.pad_left(max(len(each.text) for each in figures) - len(cell.text))
+        return whole
+
+    return [text(cell) for cell in cells]
+
+
+def _bands(columns: Sequence[_Column], width: int) -> Iterator[list[_Column]]:
+    first, *others = columns
+    band = [first]
+    for column in others:
+        if len(band) > 1 and sum(each.least + _GAP for each in band) + column.least > width:
+            yield band
+            band = [first]
+        band.append(column)
+    yield band
+
+
+def _grid(columns: Sequence[_Column], width: int) -> Grid:
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    spare = width - sum(column.least + _GAP for column in columns) + _GAP
+    for column in columns:
+        extra = max(min(column.most - column.least, spare), 0)
+        spare -= extra
+        grid.add_column(
+            Text(column.header),
+            justify="right" if column.numeric else "left",
+            overflow="fold",
+            width=column.least + extra,
+        )
+    for row in zip(*(column.cells for column in columns), strict=True):
+        grid.add_row(*row)
+    return grid
