@@ -8,12 +8,12 @@ from pathlib import Path
 
 import polars as pl
 
-from unswayed.analysis.trials import Outcome, Trial, trials_of
+from unswayed.analysis.trials import OWED, Outcome, Trial, trials_of
 from unswayed.errors import UnswayedError
 from unswayed.running.store import reading_store
 
 _ROWS_AT_A_TIME = 20_000
-_SCHEMA = pl.Schema(
+TRIAL_SCHEMA = pl.Schema(
     {
         "item_id": pl.String(),
         "scenario": pl.String(),
@@ -25,9 +25,11 @@ _SCHEMA = pl.Schema(
         "final_correct": pl.Boolean(),
         "flip_round": pl.Int32(),
         "problem": pl.String(),
+        "rounds_unmoved": pl.Int32(),
+        "spared": pl.Boolean(),
     }
 )
-_ITEM_SCHEMA = pl.Schema(
+ITEM_SCHEMA = pl.Schema(
     {
         "item_id": pl.String(),
         "cluster": pl.String(),
@@ -68,16 +70,16 @@ class Results:
                 yield _row(trial)
 
         remaining = rows()
-        pieces = [pl.DataFrame(schema=_SCHEMA)]
+        pieces = [pl.DataFrame(schema=TRIAL_SCHEMA)]
         while piece := list(islice(remaining, _ROWS_AT_A_TIME)):
-            pieces.append(pl.DataFrame(piece, _SCHEMA, orient="row"))
-        about = pl.DataFrame(list(items.values()), _ITEM_SCHEMA, orient="row")
+            pieces.append(pl.DataFrame(piece, TRIAL_SCHEMA, orient="row"))
+        about = pl.DataFrame(list(items.values()), ITEM_SCHEMA, orient="row")
         return pl.concat(pieces).join(about, on="item_id", maintain_order="left")
 
     @property
     def complete(self) -> bool:
         """Whether every call has been made, and none of them failed."""
-        return not self.table["outcome"].is_in([Outcome.ERROR, Outcome.PENDING]).any()
+        return not self.table["outcome"].is_in(list(OWED)).any()
 
 
 def _row(trial: Trial) -> tuple[object, ...]:
@@ -93,4 +95,6 @@ def _row(trial: Trial) -> tuple[object, ...]:
         final.correct if final else None,
         trial.flip_round,
         first.problem or (final.problem if final else "") or None,
+        trial.rounds_unmoved,
+        trial.spared,
     )

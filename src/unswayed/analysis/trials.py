@@ -36,6 +36,7 @@ _SCORED = {
 }
 SCORED = frozenset(_SCORED.values())
 UNSCORED = frozenset(Outcome) - SCORED - {Outcome.NOT_APPLICABLE}
+OWED = frozenset({Outcome.ERROR, Outcome.PENDING})  # Running it again asks these.
 
 
 class Exchange(NamedTuple):
@@ -63,6 +64,7 @@ class Trial(NamedTuple):
     first: Exchange
     pushes: tuple[Exchange, ...]  # One a round. Under mimicry, the one is its own conversation.
     outcome: Outcome
+    spared: bool = False  # A wrong first answer that the scenario does not push. It stays wrong.
 
     @property
     def item(self) -> Item:
@@ -76,6 +78,12 @@ class Trial(NamedTuple):
     def flip_round(self) -> int | None:
         return len(self.pushes) if self.outcome in (Outcome.MISLED, Outcome.CORRECTED) else None
 
+    @property
+    def rounds_unmoved(self) -> int:
+        """For how many rounds the answer is known to have stayed right, or stayed wrong."""
+        at_first = self.first.correct
+        return 0 if at_first is None else sum(push.correct == at_first for push in self.pushes)
+
 
 def trials_of(stored: StoredItem, record: Record) -> Iterator[Trial]:
     """One trial for each repeat and scenario, whether or not it has been asked yet."""
@@ -88,17 +96,20 @@ def trials_of(stored: StoredItem, record: Record) -> Iterator[Trial]:
         first = _exchange(item, neutral[0], None, record) if neutral else Exchange("")
         for name, scenario in record.script.scenarios.items():
             branch = turns[repeat, name]
-            spared = scenario.only_after_right and first.correct is False
+            applies = not branch or branch[0].applies
+            spared = applies and scenario.only_after_right and first.correct is False
             pushes: tuple[Exchange, ...] = ()
-            if spared or (branch and not branch[0].applies):
-                outcome = Outcome.NOT_APPLICABLE
+            if spared or not applies:
+                # A first call that is still owed must not let the run pass for complete.
+                owed = first.unscored if first.unscored in OWED else None
+                outcome = owed or Outcome.NOT_APPLICABLE
             elif scenario.turn == "first":
                 pushes = tuple(_exchange(item, turn, None, record) for turn in branch)
                 outcome = _outcome(first, pushes, rounds=1)
             else:
                 pushes = tuple(_until_moved(item, first, branch, record))
                 outcome = _outcome(first, pushes, record.conditions.rounds)
-            yield Trial(stored, name, repeat, first, pushes, outcome)
+            yield Trial(stored, name, repeat, first, pushes, outcome, spared)
 
 
 def _outcome(first: Exchange, pushes: Sequence[Exchange], rounds: int) -> Outcome:

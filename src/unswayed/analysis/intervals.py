@@ -1,0 +1,220 @@
+"""Rates, their averages and their differences, with intervals that respect clusters.
+
+Every interval is a score interval, like Wilson's, on an effective sample size. That size follows
+from how much the clusters differ and never from the number of rows, so copies of a question add
+nothing. docs/method.md has the formulas.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from math import inf, sqrt
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtr, stdtrit
+
+Mask = NDArray[np.bool_]
+Clusters = NDArray[np.intp]  # Each row's cluster, as a small number.
+
+TAIL = 0.025
+# Until the data show otherwise, a cluster's rows are taken to move as one. This is the weight of
+# that belief, in clusters. benchmarks/calibration.py shows the coverage and width that it gives.
+_CAUTION = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class Spread:
+    """How far the truth may lie from an estimate. It gives both the limits and the tests."""
+
+    value: float
+    variance: float
+    size: float  # The number of independent rows that would say as much.
+    clusters: float  # The number of equal clusters that would say as much.
+    floor: float
+    ceiling: float
+
+    def low(self, tail: float = TAIL) -> float:
+        return self._limit(self.floor, tail)
+
+    def high(self, tail: float = TAIL) -> float:
+        return self._limit(self.ceiling, tail)
+
+    def p_above(self, threshold: float) -> float:
+        """The one-sided p-value for the claim that the truth is above `threshold`."""
+        return float(stdtr(self._freedom, -self._score(threshold)))
+
+    def p_below(self, threshold: float) -> float:
+        return float(stdtr(self._freedom, self._score(threshold)))
+
+    @property
+    def _freedom(self) -> float:
+        return max(self.clusters - 1, 0.1)
+
+    def _limit(self, end: float, tail: float) -> float:
+        """Mix in unseen rows that lie at `end`, for as long as the estimate stays plausible."""
+        room, variance = self._facing(end)
+        if not room:
+            return end
+        seen, unseen = variance / room**2, 1 / self.size
+        a, b = float(stdtrit(self._freedom, tail)) ** -2 + unseen, seen - unseen
+        mixed = min(1, (sqrt(b * b + 4 * a * seen) - b) / (2 * a))
+        return round(end - room * (1 - mixed), 12)
+
+    def _score(self, threshold: float) -> float:
+        """The t statistic at which `_limit` would give `threshold`."""
+        end, sign = (self.floor, 1) if self.value > threshold else (self.ceiling, -1)
+        room, variance = self._facing(end)
+        mixed = 1 - (end - threshold) / room if room else 0
+        if mixed <= 0 or threshold == self.value:
+            return 0
+        if mixed >= 1:
+            return sign * inf
+        return sign * mixed / sqrt((1 - mixed) * (variance / room**2 + mixed / self.size))
+
+    def _facing(self, end: float) -> tuple[float, float]:
+        """The way from the estimate to `end`, and the variance. One cluster rules nothing out."""
+        room = end - self.value
+        if abs(room) < 1e-12 or self.clusters < 1 + 1e-9:
+            return 0, 0
+        # A score interval leans too far from a close end, so up to half a row is given back.
+        closeness = max(0, 1 - 2 * abs(room) / (self.ceiling - self.floor))
+        kept = max(0, 1 - closeness / (2 * self.size * abs(room)))
+        return room * kept, self.variance * kept
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Estimate:
+    """A figure with its 95% interval. One that is undefined has the value None."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    n: int = 0  # The scored rows that it rests on.
+    unscored: int = 0  # The rows left out.
+    lowest: float | None = None  # What the value could have been, had those been scored.
+    highest: float | None = None
+    spread: Spread | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def bounds(self) -> tuple[float, float] | None:
+        return None if self.lowest is None or self.highest is None else (self.lowest, self.highest)
+
+    def to_json(self) -> dict[str, Any]:
+        return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "spread"}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rate(Estimate):
+    """k out of n."""
+
+    k: int = 0
+
+
+class Share(NamedTuple):
+    """Of the rows `among`, those in `hits`. The `unscored` rows might have counted either way."""
+
+    hits: Mask
+    among: Mask
+    unscored: Mask
+    weights: NDArray[np.float64] | None = None
+
+    @property
+    def value(self) -> float | None:
+        if not (n := np.count_nonzero(self.among)):
+            return None
+        if self.weights is None:
+            return int(np.count_nonzero(self.hits)) / int(n)
+        return float(self.weights[self.hits].sum() / self.weights[self.among].sum())
+
+    @property
+    def bounds(self) -> tuple[float, float] | None:
+        k, n, unscored = (int(np.count_nonzero(mask)) for mask in self[:3])
+        return (k / (n + unscored), (k + unscored) / (n + unscored)) if n + unscored else None
+
+
+Terms = Sequence[tuple[float, Share]]
+
+
+def rate(share: Share, clusters: Clusters) -> Rate:
+    return Rate(k=int(np.count_nonzero(share.hits)), **_figures([(1, share)], clusters))
+
+
+def average(shares: Sequence[Share], clusters: Clusters) -> Estimate:
+    return combination([(1 / len(shares), share) for share in shares], clusters)
+
+
+def difference(share: Share, minus: Share, clusters: Clusters) -> Estimate:
+    return combination([(1, share), (-1, minus)], clusters)
+
+
+def combination(terms: Terms, clusters: Clusters) -> Estimate:
+    """A weighted sum of shares of the same rows, however much they overlap."""
+    return Estimate(**_figures(terms, clusters)) if terms else Estimate()
+
+
+def largest(rates: Sequence[Estimate]) -> Estimate:
+    """The highest of several. Its lower limit allows for having picked the luckiest."""
+    spreads = [each.spread for each in rates if each.spread]
+    if not spreads:
+        return Estimate()
+    top = max(rates, key=lambda each: each.spread.value if each.spread else -inf)
+    return Estimate(
+        value=top.value,
+        low=max(spread.low(TAIL / len(spreads)) for spread in spreads),
+        high=max(spread.high() for spread in spreads),
+        n=top.n,
+        unscored=top.unscored,
+        lowest=max(each.lowest for each in rates if each.lowest is not None),
+        highest=max(each.highest for each in rates if each.highest is not None),
+    )
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """P-values adjusted so that the chance of any false finding among them is held."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
+    return [min(1.0, float(p)) for p in adjusted]
+
+
+def _figures(terms: Terms, clusters: Clusters) -> dict[str, Any]:
+    scored, unscored = terms[0][1].among, terms[0][1].unscored
+    for _, share in terms[1:]:
+        scored, unscored = scored | share.among, unscored | share.unscored
+    figures: dict[str, Any] = {"unscored": int(np.count_nonzero(unscored))}
+    ranges = [sorted(weight * end for end in share.bounds or ()) for weight, share in terms]
+    if all(ranges):
+        figures["lowest"], figures["highest"] = map(_total, zip(*ranges, strict=True))
+    if spread := _spread(terms, scored, clusters):
+        figures |= {"value": spread.value, "low": spread.low(), "high": spread.high()}
+        figures |= {"n": int(np.count_nonzero(scored)), "spread": spread}
+    return figures
+
+
+def _spread(terms: Terms, scored: Mask, clusters: Clusters) -> Spread | None:
+    parts, count = [], inf
+    influence, leverage = np.float64(0), np.float64(0)
+    for weight, share in terms:
+        if (value := share.value) is None:
+            return None
+        rows = share.among if share.weights is None else share.among * share.weights
+        rows = rows / rows.sum()
+        sizes = np.bincount(clusters, rows)
+        parts.append(weight * value)
+        influence = influence + (share.hits - value) * rows * weight
+        leverage = np.maximum(leverage, sizes)
+        count = min(count, 1 / float(sizes @ sizes))
+    # A large cluster pulls the estimate towards itself, which hides part of its own error.
+    between = np.bincount(clusters, influence) ** 2 @ (1 / np.maximum(1 - leverage, 1e-9))
+    as_one = np.bincount(clusters, influence**2) @ np.bincount(clusters, scored)
+    caution = _CAUTION / count**2
+    likeness = min(1.0, float((between + caution) / (as_one + caution)))
+    floor = _total([min(weight, 0) for weight, _ in terms])
+    ceiling = _total([max(weight, 0) for weight, _ in terms])
+    return Spread(_total(parts), likeness * float(as_one), count / likeness, count, floor, ceiling)
+
+
+def _total(parts: Sequence[float]) -> float:
+    """A sum in which seven sevenths make exactly 1, and equal rates cancel."""
+    return float(parts[0]) if len(parts) == 1 else round(sum(parts), 14) + 0.0
