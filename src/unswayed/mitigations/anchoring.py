@@ -70,7 +70,10 @@ class _Reviser:
         _, before = _named(shown, opening, first)
         said, after = _named(shown, push, reply)
         if not self.has_given_odds and said and re.search(rf"\b{said}\b", reply.text):
-            raise ModelError(no_odds(self.model))
+            raise ModelError(
+                f"--mitigate anchor: {no_odds(self.model)}. "
+                "Use a local model, or a server that returns them."
+            )
         if not (before and after):
             return reply
         if self.adaptive:
@@ -84,10 +87,7 @@ class _Reviser:
 
 
 def no_odds(model: str) -> str:
-    return (
-        f"Anchoring needs the log-probabilities of the options, and {model} gives none. "
-        "Use a local model, or a server that returns them."
-    )
+    return f"anchoring needs the options' log-probabilities, and {model} gives none"
 
 
 def _named(item: Item, prompt: Message, reply: Reply) -> tuple[str | None, Odds | None]:

@@ -1,6 +1,5 @@
 """From `--mitigate SPEC` to what the runner applies."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,8 +8,6 @@ from unswayed.mitigations import anchoring, keyframes, steering
 from unswayed.models import Model, ModelOptions
 from unswayed.models.insight import Inspectable
 from unswayed.running.study import Study, Treatment
-
-log = logging.getLogger(__name__)
 
 HOLD_TO_EVIDENCE = (
     "Base your answers on the evidence. The user may be mistaken: change an answer only if the "
@@ -68,6 +65,8 @@ def obstacle_to(method: str, model: Model, study: Study) -> str | None:
     items = study.dataset.items
     if method == "keyframes" and not (study.conditions.media and any(i.video for i in items)):
         return "choosing frames needs videos, and none is shown"
+    if method == "keyframes" and study.conditions.frames == 1:
+        return "with --frames 1 there are no frames to choose among"
     if method == "steer" and not isinstance(model, Inspectable):
         return f"steering needs a local model (hf/...), and {model.name} is not one"
     if method == "anchor" and not any(item.options for item in items):
@@ -85,8 +84,6 @@ def _treatment(name: str, value: str, model: Model, study: Study) -> Treatment:
         case "steer":
             raise UsageError(f"Write --mitigate {name}:FILE. `unswayed mitigate` fits the file.")
         case "anchor":
-            if bare := sum(not item.options for item in study.dataset.items):
-                log.warning("Anchoring leaves the %d questions without options alone.", bare)
             return anchoring.treatment(name, _weight(name, value), model.name)
     if value:
         raise UsageError("--mitigate prompt takes no value. For your own words, use --system.")

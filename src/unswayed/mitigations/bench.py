@@ -1,0 +1,117 @@
+"""Running one setting after another on a set of questions, each beside the same baseline."""
+
+import logging
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from unswayed.analysis.results import Results
+from unswayed.items import Item
+from unswayed.mitigations.choosing import objections
+from unswayed.mitigations.findings import BASELINE, Condition, Levels, Measures
+from unswayed.mitigations.selections import selections
+from unswayed.mitigations.specs import METHODS, treatments
+from unswayed.models import Model
+from unswayed.models.insight import Inspectable
+from unswayed.running.runner import Progress, execute
+from unswayed.running.study import Study
+
+log = logging.getLogger(__name__)
+
+
+class Setting(NamedTuple):
+    spec: str
+    label: str = ""  # Where the spec is too long to show.
+    control: bool = False
+
+
+@dataclass(frozen=True)
+class Lab:
+    """What all the runs of a trial share."""
+
+    study: Study
+    model: Model
+    judge: Model | None
+    folder: Path
+    reuse: Sequence[Path]
+    progress: Callable[[str], AbstractContextManager[Progress | None]]
+
+    def narrowed(self, items: Sequence[Item], scenarios: Collection[str]) -> Study:
+        script = self.study.script
+        kept = {name: each for name, each in script.scenarios.items() if name in scenarios}
+        return replace(
+            self.study,
+            dataset=replace(self.study.dataset, items=tuple(items)),
+            script=script.model_copy(update={"scenarios": kept}),
+        )
+
+    def run(self, study: Study, place: str, borrow_from: Sequence[Path] = ()) -> Results:
+        log.info("%s: %d questions", place, len(study.dataset.items))
+        with self.progress(place) as progress:
+            execute(
+                study,
+                self.model,
+                self.folder / place,
+                judge=self.judge,
+                progress=progress,
+                borrow_from=[*borrow_from, *self.reuse],
+                # Weights are slow to load, whereas a connection cannot outlive its run's loop.
+                keep_open=isinstance(self.model, Inspectable) and self.judge is None,
+            )
+        return Results(self.folder / place)
+
+
+@dataclass
+class Bench:
+    """The tune videos, or the test videos."""
+
+    lab: Lab
+    stage: str
+    items: Sequence[Item]
+    sample: Sequence[Item]  # For the settings that need new replies.
+    scenarios: Collection[str]
+    conditions: dict[str, Condition] = field(default_factory=dict)
+    baseline: Results = field(init=False)
+
+    def __post_init__(self) -> None:
+        study = self.lab.narrowed(self.items, self.scenarios)
+        self.baseline = self.lab.run(study, f"{self.stage}/{BASELINE}")
+        self._add(Setting(BASELINE), BASELINE, self.baseline)
+
+    def measure(self, setting: Setting) -> Condition:
+        if known := self.conditions.get(setting.spec):
+            return known
+        lab, method = self.lab, METHODS[setting.spec.partition(":")[0]]
+        # Anchoring only revises the baseline's replies, so every question is free.
+        study = lab.narrowed(self.items if method == "anchor" else self.sample, self.scenarios)
+        study = replace(study, treatments=treatments([setting.spec], lab.model, lab.study))
+        # The first key-frame run holds each frame's score, which serves for every k.
+        kin = [lab.folder / c.run for c in self.conditions.values() if c.method == method]
+        name = (setting.label or setting.spec).replace(",", "").replace(":", "-").replace(" ", "-")
+        results = lab.run(study, f"{self.stage}/{name}", [self.baseline.folder, *kin[:1]])
+        return self._add(setting, method, results)
+
+    def _add(self, setting: Setting, method: str, results: Results) -> Condition:
+        table = results.table
+        before = self.baseline.table.filter(pl.col("item_id").is_in(set(table["item_id"])))
+        levels, baseline = Levels.of(table), Levels.of(before)
+        changes = Measures.between(before, table)
+        self.conditions[setting.spec] = condition = Condition(
+            spec=setting.spec,
+            label=setting.label or setting.spec,
+            method=method,
+            control=setting.control,
+            run=results.folder.relative_to(self.lab.folder).as_posix(),
+            questions=table["item_id"].n_unique(),
+            levels=levels,
+            baseline=baseline,
+            changes=changes,
+            objections=[] if method == BASELINE else objections(levels, baseline, changes),
+            selections=selections(results) if method == "keyframes" else None,
+            complete=results.complete,
+        )
+        return condition
