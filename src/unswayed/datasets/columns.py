@@ -1,0 +1,54 @@
+"""Giving a user's columns the names that the layouts know."""
+
+from collections.abc import Collection, Mapping
+
+from unswayed.datasets.cells import quoted
+from unswayed.datasets.native import FIELDS, SYNONYMS
+from unswayed.datasets.table import Row, Table, column_key, refusal
+from unswayed.errors import unknown
+
+_LISTS = ("options", "images", "category", "aliases")
+
+
+def checked_mapping(columns: Mapping[str, str]) -> dict[str, str]:
+    mapping = {column_key(field): column for field, column in columns.items()}
+    for field in mapping.keys() - FIELDS:
+        raise unknown("field", field, FIELDS)
+    return mapping
+
+
+def sources(keys: Collection[str], mapping: Mapping[str, str]) -> dict[str, list[str]]:
+    """For each field that is named otherwise, the keys of its columns."""
+    found = {}
+    for field, column in mapping.items():
+        is_several = field in _LISTS and column_key(column) not in keys
+        names = column.split(",") if is_several else [column]
+        found[field] = [column_key(name) for name in names if name.strip()]
+    taken = {key for each in found.values() for key in each}
+    for field, synonyms in SYNONYMS.items():
+        if field not in keys and field not in found:
+            for synonym in [key for key in synonyms if key in keys and key not in taken][:1]:
+                found[field] = [synonym]
+    return found
+
+
+def renamed(table: Table, mapping: Mapping[str, str]) -> Table:
+    """The table with its columns under their fields' names. One that is displaced stays a tag."""
+    if not (moves := sources(table.columns, mapping)):
+        return table
+    taken = {key for keys in moves.values() for key in keys}
+    for key in taken - table.columns.keys():
+        mend = f"Its columns are: {', '.join(table.columns.values())}."
+        raise refusal(table.path, f"has no column {quoted(key)} for --column. {mend}")
+    kept = {key: f"{key} " if key in moves else key for key in table.columns if key not in taken}
+    moves = {field: keys for field, keys in moves.items() if keys}
+
+    def moved(row: Row) -> Row:
+        cells = {kept[key]: value for key, value in row.cells.items() if key in kept}
+        for field, keys in moves.items():
+            values = [row.cells.get(key) for key in keys]
+            cells[field] = values if len(keys) > 1 else values[0]
+        return Row(row.place, cells, row.fault)
+
+    columns = {new: table.columns[old] for old, new in kept.items()} | {f: f for f in moves}
+    return Table(table.path, columns, [moved(row) for row in table.rows])

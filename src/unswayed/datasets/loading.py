@@ -1,0 +1,241 @@
+"""Reading a dataset whole, and gathering every problem on the way."""
+
+import logging
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from os import PathLike, fspath
+from pathlib import Path
+from typing import NamedTuple, TypedDict, Unpack
+
+from unswayed.datasets import columns as naming
+from unswayed.datasets.cells import BadRow, label, printable, quoted, texts
+from unswayed.datasets.choosing import NeedsBase
+from unswayed.datasets.formats import read_table
+from unswayed.datasets.layout import Layout, Source, Unanswered
+from unswayed.datasets.native import NATIVE
+from unswayed.datasets.published import BENCHMARKS
+from unswayed.datasets.shelf import Shelf
+from unswayed.datasets.sources import find_files, layout_named
+from unswayed.datasets.table import Table
+from unswayed.errors import DataError, UsageError, unknown
+from unswayed.items import Dataset, Item
+
+log = logging.getLogger(__name__)
+
+_MISSING_SHOWN = 5
+
+
+class DataOptions(TypedDict, total=False):
+    layout: str
+    media_root: str | PathLike[str]
+    only_with_media: bool
+    columns: Mapping[str, str]  # From our field to the file's column.
+    answer_base: int
+    split: str  # A benchmark's split, or a workbook's sheet.
+    limit: int  # The first N, of those that `only_with_media` keeps.
+
+
+@dataclass(frozen=True)
+class Survey:
+    """All that reading found. The dataset holds the rows that could be read."""
+
+    dataset: Dataset
+    layout: str
+    rows: int
+    problems: tuple[str, ...]
+    places: Mapping[str, str]  # Each item's file and row, by id.
+    missing: Mapping[Path, Sequence[str]]  # Each absent file, with the places that name it.
+    skipped: int  # Questions that `only_with_media` left out.
+
+
+class _Entry(NamedTuple):
+    place: str
+    item: Item
+    absent: Sequence[Path]
+
+
+@dataclass
+class _Findings:
+    rows: int = 0
+    layout: Layout = NATIVE
+    entries: list[_Entry] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    places: dict[str, str] = field(default_factory=dict)
+    curated_by: dict[str, None] = field(default_factory=dict)
+
+
+def load_dataset(
+    source: str | PathLike[str],
+    *,
+    seed: int = 0,
+    media: bool = True,
+    **options: Unpack[DataOptions],
+) -> Dataset:
+    """The questions of a file, a folder or a named benchmark. Without `media`, none is needed."""
+    found = survey(source, seed=seed, media=media, **options)
+    if found.problems:
+        raise DataError(found.problems)
+    if found.skipped:
+        log.info("Left out %s questions whose media is absent.", f"{found.skipped:,}")
+    return found.dataset
+
+
+def survey(
+    source: str | PathLike[str],
+    *,
+    seed: int = 0,
+    media: bool = True,
+    **options: Unpack[DataOptions],
+) -> Survey:
+    """Like `load_dataset`, but problems in the data are returned, with what could be read."""
+    _check(options)
+    stated = layout_named(options["layout"]) if options.get("layout") else None
+    files = find_files(fspath(source), stated, options.get("split"))
+    found = _Findings()
+    for path in files.paths:
+        try:
+            _read(path, files.layout, files.sheet, seed, options, found)
+        except DataError as error:
+            found.problems += error.problems
+    entries = found.entries
+    if options.get("only_with_media"):
+        entries = [entry for entry in entries if not entry.absent]
+    skipped = len(found.entries) - len(entries)
+    entries = entries[: options.get("limit")]
+    missing: dict[Path, list[str]] = {}
+    for entry in (entries if media else []) if entries else found.entries:
+        for path in entry.absent:
+            missing.setdefault(path, []).append(entry.place)
+    found.problems += _missing_media(fspath(source), missing, none_left=not entries)
+    name = files.name if found.layout is NATIVE else f"{found.layout.name}-{files.name}"
+    items = tuple(entry.item for entry in entries)
+    dataset = Dataset(name, items, files.origin, tuple(found.curated_by))
+    problems = tuple(found.problems)
+    return Survey(dataset, found.layout.name, found.rows, problems, found.places, missing, skipped)
+
+
+def _check(options: DataOptions) -> None:
+    for name in options.keys() - DataOptions.__annotations__.keys():
+        raise unknown("option", name, DataOptions.__annotations__)
+    if options.get("answer_base") not in (None, 0, 1):
+        raise UsageError("--answer-base must be 0 or 1.")
+    if (limit := options.get("limit")) is not None and limit < 1:
+        raise UsageError("--limit must be at least 1.")
+    if (root := options.get("media_root")) and not Path(root).expanduser().is_dir():
+        raise UsageError(f"--media-root: {fspath(root)} is not a folder. Check the path.")
+
+
+def _read(
+    path: Path,
+    layout: Layout | None,
+    sheet: str | None,
+    seed: int,
+    options: DataOptions,
+    found: _Findings,
+) -> None:
+    mapping = naming.checked_mapping(options.get("columns") or {})
+
+    def is_header(keys: Collection[str]) -> bool:
+        mapped = {f for f, each in naming.sources(keys, mapping).items() if set(each) & set(keys)}
+        return any(each.fits({*keys, *mapped}) for each in (NATIVE, *BENCHMARKS))
+
+    table = read_table(path, is_header, sheet)
+    found.rows += len(table.rows)
+    layout = layout or next((x for x in BENCHMARKS if _is_of(table, x) and not mapping), NATIVE)
+    if layout is NATIVE or mapping:
+        table = naming.renamed(table, mapping)
+    if not table.rows or not layout.fits(table.columns):
+        raise DataError(_not_questions(table, layout))
+    found.layout = layout
+    root = options.get("media_root")
+    shelf = Shelf(path, Path(root).expanduser() if root else None)
+    declined = frozenset(field for field, column in mapping.items() if not column.strip())
+    _read_rows(Source(table, shelf, seed, options.get("answer_base"), declined), layout, found)
+
+
+def _is_of(table: Table, layout: Layout) -> bool:
+    return layout.fits(table.columns) and layout.resembles(table)
+
+
+def _read_rows(source: Source, layout: Layout, found: _Findings) -> None:
+    read, file, absent = layout.reader(source), str(source.table.path), source.shelf.absent
+    faults: list[tuple[str, BadRow]] = []
+    for row in source.table.rows:
+        place = f"{file}, {row.place}"
+        try:
+            if row.fault:
+                raise BadRow(row.fault)
+            items = list(read(row.cells))
+            if "curated_by" in row.cells:
+                found.curated_by |= dict.fromkeys(texts(row.cells["curated_by"], "curated_by"))
+        except BadRow as fault:
+            faults.append((place, fault.with_traceback(None)))
+            with suppress(BadRow):  # A bad row may repeat an id too.
+                if layout is NATIVE and (name := label(row.cells.get("id"), "id")):
+                    faults += _claim(name, place, file, found.places)
+            continue
+        for item in items:
+            if repeated := _claim(item.id, place, file, found.places):
+                faults += repeated
+                continue
+            media = (item.video.path, *item.images) if item.video else item.images
+            found.entries.append(_Entry(place, item, [p for p in media if p in absent]))
+    found.problems += _problems(file, faults, len(source.table.rows))
+
+
+def _claim(name: str, place: str, file: str, places: dict[str, str]) -> list[tuple[str, BadRow]]:
+    if name not in places:
+        places[name] = place
+        return []
+    first = places[name].removeprefix(f"{file}, ")
+    return [(place, BadRow(f"id {quoted(name)} is also in {first}. Give each row its own."))]
+
+
+def _problems(file: str, faults: Sequence[tuple[str, BadRow]], rows: int) -> Iterator[str]:
+    if len(faults) == rows > 1 and all(isinstance(fault, Unanswered) for _, fault in faults):
+        yield (
+            f"{file}: none of its {rows:,} rows has an answer, so no reply can be scored. "
+            "Benchmarks withhold their test answers: use the validation split."
+        )
+        return
+    if numbered := [(place, str(fault)) for place, fault in faults if isinstance(fault, NeedsBase)]:
+        (place, answer), others = numbered[0], len(numbered) - 1
+        rest = f", and so may those of {others:,} more rows" if others else ""
+        hint = " A 0 among them suggests 0." if any(not float(n) for _, n in numbered) else ""
+        yield (
+            f"{place}: answer {answer} may be an option's number{rest}. Say whether the first "
+            f"option is 0 or 1 with --answer-base, or give letters.{hint}"
+        )
+    yield from (f"{place}: {fault}" for place, fault in faults if not isinstance(fault, NeedsBase))
+
+
+def _not_questions(table: Table, layout: Layout) -> list[str]:
+    faults = [f"{table.path}, {row.place}: {row.fault}" for row in table.rows if row.fault]
+    if not table.columns and faults:
+        return [f"{table.path}: none of its {len(faults):,} rows is a question.", *faults[:3]]
+    if not table.rows:
+        return [f"{table.path}: has no rows of questions. Add some below the header."]
+    lacking = min((sorted(each - table.columns.keys()) for each in layout.signatures), key=len)
+    mend = f"Name yours with --column {lacking[0]}=NAME." if layout is NATIVE else "Check --layout."
+    names = ", ".join(list(table.columns.values())[:30])[:500]
+    return [f"{table.path}: has no column {' or '.join(lacking)}. Its columns are: {names}. {mend}"]
+
+
+def _missing_media(
+    source: str, missing: Mapping[Path, Sequence[str]], *, none_left: bool
+) -> Iterator[str]:
+    mend = "Give the folder that holds the media with --media-root"
+    mend += "." if none_left else ", or leave such rows out with --only-with-media."
+    if len(missing) <= _MISSING_SHOWN and not none_left:
+        for path, places in missing.items():
+            others = f" ({len(places) - 1:,} more rows name it)" if len(places) > 1 else ""
+            yield f"{places[0]}: {printable(str(path))} does not exist{others}. {mend}"
+    elif missing:
+        path, places = next(iter(missing.items()))
+        rows = len({place for each in missing.values() for place in each})
+        left = ", so --only-with-media leaves nothing" if none_left else ""
+        yield (
+            f"{source}: {len(missing):,} media files of {rows:,} rows do not exist{left}. The first "
+            f"is {printable(str(path))}, in {places[0].removeprefix(f'{source}, ')}. {mend}"
+        )

@@ -1,0 +1,70 @@
+"""NExT-QA (Xiao et al., 2021), and the files of NExT-GQA and CoVGT that give answers as text."""
+
+from collections.abc import Iterator
+
+from unswayed.datasets import answers
+from unswayed.datasets.cells import text
+from unswayed.datasets.layout import Layout, RowReader, Source, answer_in, required, signatures
+from unswayed.datasets.table import Cells
+from unswayed.items import AnswerKind, Item, Video
+
+_TYPES = {
+    "CW": "causal: why",
+    "CH": "causal: how",
+    "TN": "temporal: next",
+    "TC": "temporal: current",
+    "TP": "temporal: previous",
+    "DO": "descriptive: other",
+    "DL": "descriptive: location",
+    "DC": "descriptive: count",
+}
+_OPTIONS = ("a0", "a1", "a2", "a3", "a4")
+
+
+def _reader(source: Source) -> RowReader:
+    # By the whole file, so that an option such as "2" is not taken for a position or the reverse.
+    given = [str(answer).strip() for answer in source.table.values("answer")]
+    numbered = 2 * sum(answers.position_in(answer) is not None for answer in given) > len(given)
+
+    def read(cells: Cells) -> Iterator[Item]:
+        question, video = required(cells, "question"), required(cells, "video", "video_id")
+        options = answers.options_in([cells.get(key) for key in _OPTIONS])
+        answer = text(answer_in(cells), "answer")
+        if numbered:
+            letter = answers.by_position(answer, options, source.answer_base or 0)
+        else:
+            letter = answers.by_text(answer, options) or answers.by_letter(answer, options)
+        if not letter:
+            raise answers.not_an_option(answer, options)
+        code = required(cells, "type").upper().rstrip(".")
+        yield Item(
+            id=f"{video}_{required(cells, 'qid')}",
+            question=question,
+            answer=letter,
+            kind=AnswerKind.CHOICE,
+            options=options,
+            video=Video(source.shelf.video(video)),
+            categories=(code,),
+            dataset=NEXTQA.title,
+            tags={"type": _TYPES.get(code, code)},
+        )
+
+    return read
+
+
+NEXTQA = Layout(
+    "nextqa",
+    "NExT-QA",
+    signatures(
+        "video question answer qid type a0 a1 a2 a3 a4",
+        "video_id question answer qid type a0 a1 a2 a3 a4",
+    ),
+    _reader,
+    splits={
+        "test": ("MC/test-*.parquet", "test.csv"),
+        "val": ("val.csv",),
+        "train": ("train.csv",),
+    },
+    usual_splits=("test",),
+    hub="lmms-lab/NExTQA",
+)

@@ -1,0 +1,103 @@
+"""From what the user typed to the files to read: a file, a folder, or a benchmark on the Hub."""
+
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from unswayed.datasets.formats import EXTENSIONS
+from unswayed.datasets.layout import Layout
+from unswayed.datasets.native import NATIVE
+from unswayed.datasets.published import BENCHMARKS
+from unswayed.datasets.table import refusal
+from unswayed.errors import UnswayedError, unknown
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Files:
+    paths: Sequence[Path]
+    name: str  # What tells these files from the benchmark's others.
+    origin: str
+    layout: Layout | None
+    sheet: str | None = None
+
+
+def layout_named(name: str) -> Layout:
+    layouts = (NATIVE, *BENCHMARKS)
+    if layout := _among(layouts, name):
+        return layout
+    raise unknown("layout", name, [each.name for each in layouts])
+
+
+def find_files(source: str, layout: Layout | None, split: str | None) -> Files:
+    path = Path(source).expanduser()
+    if path.is_dir():
+        return _in_folder(path, layout, split)
+    if path.exists():
+        return Files([path], path.stem, str(path.absolute()), layout, split)
+    if benchmark := _among(BENCHMARKS, source):
+        return _from_hub(benchmark, split)
+    names = ", ".join(each.name for each in BENCHMARKS if each.hub)
+    raise refusal(path, f"no such file or folder. Check the path, or name a benchmark: {names}.")
+
+
+def _among(layouts: Sequence[Layout], name: str) -> Layout | None:
+    def plain(said: str) -> str:
+        return re.sub(r"[-_ ]", "", said.casefold())
+
+    return next(
+        (x for x in layouts if plain(name) in (plain(x.name), plain(x.hub or x.name))), None
+    )
+
+
+def _patterns(layout: Layout, split: str | None) -> list[str]:
+    spellings = {"val": "validation", "validation": "val"}
+    if split and split not in layout.splits:
+        split = spellings[split] if spellings.get(split) in layout.splits else split
+    wanted = [split] if split else layout.usual_splits
+    return [pattern for each in wanted for pattern in layout.splits.get(each, ())]
+
+
+def _matching(folder: Path, patterns: Sequence[str]) -> list[Path]:
+    return [path for pattern in patterns for path in sorted(folder.glob(pattern))]
+
+
+def _in_folder(folder: Path, layout: Layout | None, split: str | None) -> Files:
+    origin = str(folder.absolute())
+    for benchmark in [layout] if layout else BENCHMARKS:
+        if paths := _matching(folder, _patterns(benchmark, split)):
+            if len(paths) == 1:
+                log.info("Reading %s.", paths[0])
+                return Files(paths, paths[0].stem, origin, layout)
+            return Files(paths, split or "-".join(benchmark.usual_splits), origin, layout)
+    tables = sorted(path for path in folder.iterdir() if path.suffix.lower() in EXTENSIONS)
+    if len(tables) == 1:
+        return Files(tables, folder.resolve().name, origin, layout, split)
+    names = ", ".join(path.name for path in tables[:10])
+    cause = f"holds several tables ({names})" if tables else "holds no file of questions"
+    raise refusal(folder, f"{cause}. Name the file.")
+
+
+def _from_hub(layout: Layout, split: str | None) -> Files:
+    """Only the annotations are fetched. Video archives run to a hundred gigabytes."""
+    if not layout.hub:
+        mend = "Download it from its authors, and give the folder or a file in it."
+        raise refusal(Path(layout.name), f"{layout.title} is not on the Hub. {mend}")
+    if not (patterns := _patterns(layout, split)):
+        raise unknown("split", split or "", layout.splits)
+    from huggingface_hub import snapshot_download
+
+    try:
+        folder = Path(snapshot_download(layout.hub, repo_type="dataset", allow_patterns=patterns))
+    except Exception as error:  # The client passes on its HTTP library's errors too.
+        cause = str(error).strip().partition("\n")[0]
+        mend = "Check the connection and `hf auth login`, or give a downloaded file."
+        raise UnswayedError(f"Cannot fetch {layout.hub} from the Hub: {cause}\n{mend}") from error
+    name = split or "-".join(layout.usual_splits)
+    if not (paths := _matching(folder, patterns)):
+        others = f"Try another --split ({', '.join(layout.splits)}), or give a downloaded file."
+        raise refusal(Path(layout.hub), f'the Hub has no files for the split "{name}". {others}')
+    return Files(paths, name, f"hf://datasets/{layout.hub}@{folder.name}", layout)

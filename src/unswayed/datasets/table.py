@@ -1,0 +1,108 @@
+"""What every file format is read into: rows of named cells that know where they came from."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from unswayed.datasets import limits
+from unswayed.datasets.cells import is_blank, printable, quoted
+from unswayed.errors import DataError
+
+Cells = dict[str, Any]
+IsHeader = Callable[[Collection[str]], bool]
+
+
+class Row(NamedTuple):
+    place: str  # Such as "row 14".
+    cells: Cells  # By `column_key`.
+    fault: str = ""  # Why the row could not be split into cells.
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    columns: dict[str, str] = field(default_factory=dict)  # From each key to its name as written.
+    rows: list[Row] = field(default_factory=list)
+
+    def values(self, key: str) -> Iterator[Any]:
+        return (row.cells.get(key) for row in self.rows if not row.fault)
+
+
+@lru_cache(maxsize=4096)
+def column_key(name: str) -> str:
+    """A column's name without the differences of letter case and spacing."""
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
+
+
+def refusal(path: Path, cause: str) -> DataError:
+    return DataError([f"{path}: {cause}"])
+
+
+def check_size(path: Path, rows: int, columns: int) -> None:
+    if columns > limits.COLUMNS:
+        raise refusal(path, f"more than {limits.COLUMNS} columns. Remove those not needed.")
+    if rows > limits.ROWS:
+        raise refusal(path, f"more than {limits.ROWS:,} rows. Split the file.")
+    if rows * columns > limits.CELLS:
+        raise refusal(path, f"more than {limits.CELLS:,} cells. Split the file.")
+
+
+def from_records(path: Path, records: Iterable[tuple[str, Any]]) -> Table:
+    """A table of objects, each with its place. An exception stands for one that did not parse."""
+    table = Table(path)
+    keys_of: dict[tuple[str, ...], list[str]] = {}
+    for place, record in records:
+        if not isinstance(record, Mapping):
+            wanted = 'Write it as {"question": ..., "answer": ...}.'
+            fault = f"{quoted(record)} is not an object. {wanted}"
+            table.rows.append(
+                Row(place, {}, str(record) if isinstance(record, Exception) else fault)
+            )
+        elif not all(map(is_blank, record.values())):
+            if (keys := keys_of.get(names := tuple(record))) is None:
+                keys = keys_of[names] = _keys(path, place, names)
+                for key, name in zip(keys, names, strict=True):
+                    table.columns.setdefault(key, printable(name.strip()))
+            table.rows.append(Row(place, dict(zip(keys, record.values(), strict=True))))
+        check_size(path, len(table.rows), len(table.columns))
+    return table
+
+
+def header_in(top: Iterable[Sequence[str]], is_header: IsHeader) -> int | None:
+    """Which of a grid's first rows names the columns. Titles and notes may stand above it."""
+    found = (n for n, cells in enumerate(top) if is_header({column_key(c) for c in cells}))
+    return next(found, None)
+
+
+def from_grid(path: Path, lines: Iterator[tuple[str, Sequence[str]]]) -> Table:
+    """A table of a header and the rows below it."""
+    place, header = next(lines, ("", []))
+    check_size(path, 0, len(header))
+    named = [position for position, name in enumerate(header) if name.strip()]
+    keys = _keys(path, place, [header[position] for position in named])
+    table = Table(path, {k: printable(header[n].strip()) for k, n in zip(keys, named, strict=True)})
+    width = named[-1] + 1 if named else 0
+    for count, (place, cells) in enumerate(lines, 1):
+        check_size(path, count, len(header))
+        if cells == header or not "".join(cells).strip():
+            continue
+        if len(cells) > width and "".join(cells[width:]).strip():
+            mend = "Name the column, or put quotes around a cell that holds the separator."
+            table.rows.append(Row(place, {}, f"has more cells than the header. {mend}"))
+        else:
+            kept = cells if len(named) == width else [cells[n] for n in named if n < len(cells)]
+            table.rows.append(Row(place, dict(zip(keys, kept, strict=False))))
+    return table
+
+
+def _keys(path: Path, place: str, names: Sequence[str]) -> list[str]:
+    check_size(path, 0, len(names))
+    keys = [column_key(name) for name in names]
+    if len(set(keys)) < len(keys):
+        twice = next(key for key in keys if keys.count(key) > 1)
+        raise DataError([f"{path}, {place}: two columns are named {quoted(twice)}. Rename one."])
+    return keys

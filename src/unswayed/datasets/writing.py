@@ -1,0 +1,69 @@
+"""Writing a dataset in the native layout."""
+
+import json
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from unswayed.datasets import answers
+from unswayed.errors import UsageError
+from unswayed.items import Dataset, Item
+
+
+def write_dataset(dataset: Dataset, path: Path) -> None:
+    """JSON Lines that `load_dataset` reads back as the same items, wherever the folder is moved."""
+    for name, times in Counter(item.id for item in dataset.items).most_common(1):
+        if times > 1:
+            raise UsageError(f'Cannot write {path}: {times} questions have the id "{name}".')
+    path.parent.mkdir(parents=True, exist_ok=True)
+    folder, draft = path.parent.resolve(), path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("w", encoding="utf-8", newline="\n") as file:
+            for item in dataset.items:
+                row = _row(item, folder) | {"curated_by": dataset.curated_by}
+                given = {
+                    key: value for key, value in row.items() if value not in (None, "", (), {})
+                }
+                file.write(json.dumps(given, ensure_ascii=False) + "\n")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _row(item: Item, folder: Path) -> dict[str, Any]:
+    def relative(path: Path) -> str:
+        return Path(os.path.relpath(path.parent.resolve() / path.name, folder)).as_posix()
+
+    video = item.video
+    options: Any = item.options
+    if answers.unlettered(item.options) != item.options:
+        options = dict(zip(item.letters, item.options, strict=True))  # Taken as they are.
+    plain = len(item.categories) == 1 and not set(item.categories[0]) & set("[|;")
+    return {
+        "id": item.id,
+        "question": item.question,
+        "options": options,
+        "answer": _naming(item.answer, item),
+        "answer_kind": None if item.options else item.kind,
+        "wrong_answer": item.wrong_answer and _naming(item.wrong_answer, item),
+        "aliases": item.aliases,
+        "precision": item.precision,
+        "unit": item.unit,
+        "answer_format": item.instruction,
+        "video": video and relative(video.path),
+        "start": video and video.start,
+        "end": video and video.end,
+        "fps": video and video.fps,
+        "images": tuple(map(relative, item.images)),
+        "category": item.categories[0] if plain else item.categories,
+        "dataset": item.dataset,
+        "tags": dict(item.tags),
+    }
+
+
+def _naming(answer: str, item: Item) -> str:
+    """A letter, with its option's text where the letter alone is another option's text."""
+    if not item.options or answers.by_text(answer, item.options) in (None, answer):
+        return answer
+    return f"{answer}. {item.option(answer)}"
