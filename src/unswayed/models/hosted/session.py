@@ -1,0 +1,152 @@
+"""The requests about one video: its media is encoded once, and one request warms the cache."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from unswayed.conversation import Clip, Media, Request
+from unswayed.errors import ModelError
+from unswayed.models.hosted.batches import Batches
+from unswayed.models.hosted.connection import Connection, failure
+from unswayed.models.hosted.content import Encoded, Piece, stills, turns_of
+from unswayed.models.hosted.faults import Fault, Kind, translated
+from unswayed.models.hosted.traffic import together, with_grace
+from unswayed.models.hosted.wire import Chunks, chunks, merged
+from unswayed.models.protocol import Deliver
+
+_MAY_BE_BILLED = (Kind.TIMED_OUT, Kind.DROPPED)
+_TRY_ANOTHER = (Kind.RATE_LIMITED, Kind.OVERLOADED, Kind.GLITCH, Kind.DROPPED)
+
+
+@dataclass
+class _Prefix:
+    """Requests that arrive before the first has been read would each pay for the media in full."""
+
+    warm: bool = False
+    alone: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        if not self.warm:
+            async with self.alone:
+                if not self.warm:
+                    yield
+                    return
+        yield
+
+
+class Session:
+    def __init__(
+        self,
+        connection: Connection,
+        batches: Batches | None,
+        folder: Path,
+        rank: int,
+        cleanup: AsyncExitStack,
+    ) -> None:
+        self._connection = connection
+        self._service = connection.service
+        self._batches = batches
+        self._folder = folder
+        self._rank = rank
+        self._cleanup = cleanup
+        self._prepared: dict[str, tuple[Piece, ...]] = {}
+        self._unusable: dict[str, Fault] = {}
+        self._preparing = asyncio.Lock()
+        self._prefixes = defaultdict[tuple[str, ...], _Prefix](_Prefix)
+        self._prefixes[()].warm = True
+
+    async def answer(self, requests: Sequence[Request], deliver: Deliver) -> None:
+        if any(request.steering for request in requests):
+            raise ModelError(
+                f"Steering needs a model's weights, and {self._service.name} has none."
+            )
+        await together(self._answer(request, deliver) for request in requests)
+
+    async def _answer(self, request: Request, deliver: Deliver) -> None:
+        media = [each for message in request.messages for each in message.media]
+        try:
+            await self._prepare(media)
+            if self._batches and self._batches.takes(request):
+                await self._batches.answer(request, partial(self._body, request), deliver)
+                return
+            prefix = self._prefixes[tuple(each.digest for each in media)]
+            attempt = partial(self._attempt, request, prefix, deliver)
+            await self._connection.traffic.call(attempt, self._rank, prefix.turn)
+        except Fault as fault:
+            deliver(request, failure(fault))
+
+    async def _prepare(self, media: Sequence[Media]) -> None:
+        async with self._preparing:
+            for each in media:
+                if each.digest not in self._prepared and each.digest not in self._unusable:
+                    try:
+                        self._prepared[each.digest] = await self._pieces(each)
+                    except Fault as fault:
+                        self._unusable[each.digest] = fault
+                if each.digest in self._unusable:
+                    raise self._unusable[each.digest]
+
+    async def _pieces(self, media: Media) -> tuple[Piece, ...]:
+        service = self._service
+        if isinstance(media, Clip) and service.transport == "native":
+            upload = partial(service.film, self._connection.link, media, self._cleanup)
+            return (await self._connection.traffic.call(upload, self._rank, proves=False),)
+        if isinstance(media, Clip) and len(media.frames) > service.most_images:
+            raise ModelError(f"{service.name} takes {service.most_images} images. Lower --frames.")
+        return await asyncio.to_thread(stills, media, service.options.get("image_size"))
+
+    def _body(self, request: Request) -> Chunks:
+        service, turns = self._service, turns_of(request, self._prepared)
+        parameters = service.parameters_for(self._connection.limit(request), request.repeat)
+        body = chunks(merged(service.conversation(request, turns), parameters))
+        images = sum(isinstance(piece, Encoded) for turn in turns for piece in turn.pieces)
+        if images > service.most_images or sum(map(len, body)) > service.most_bytes:
+            limits = f"{service.most_images} images and {service.most_bytes // 10**6} MB"
+            raise Fault(Kind.REJECTED, f"The request is too large: {service.name} takes {limits}")
+        return body
+
+    async def _attempt(self, request: Request, prefix: _Prefix, deliver: Deliver) -> None:
+        cap, body = self._connection.cap, self._body(request)
+        held = await cap.hold(partial(cap.highest_cost, request, self._connection.limit(request)))
+        films = dict(self._prepared)
+        try:
+            await with_grace(self._exchange(request, b"".join(body), held, deliver))
+        except Fault as fault:
+            prefix.warm |= fault.kind not in _TRY_ANOTHER
+            if self._service.lost_film(fault):
+                await self._upload_again(request, films)
+                raise Fault(Kind.GLITCH, str(fault)) from None
+            raise
+        finally:
+            cap.release(held)
+        prefix.warm = True
+
+    async def _exchange(self, request: Request, body: bytes, held: float, deliver: Deliver) -> None:
+        connection = self._connection
+        cost = held  # Unless the service says otherwise, it may have done all the work.
+        try:
+            with translated():
+                async with asyncio.timeout(self._service.timeout):
+                    response, request_id = await connection.link.send(body)
+            reply = connection.reply(response, request, request_id)
+            cost = held if reply.cost is None else reply.cost
+            connection.cap.learn(request, reply.usage)
+            deliver(request, reply)
+        except Fault as fault:
+            cost = held if fault.kind in _MAY_BE_BILLED else 0
+            raise
+        finally:
+            connection.ledger.charge(self._folder, cost)
+
+    async def _upload_again(self, request: Request, sent: dict[str, tuple[Piece, ...]]) -> None:
+        async with self._preparing:
+            for message in request.messages:
+                for clip in (each for each in message.media if isinstance(each, Clip)):
+                    if self._prepared[clip.digest] is sent[clip.digest]:
+                        film = await self._service.film(self._connection.link, clip, self._cleanup)
+                        self._prepared[clip.digest] = (film,)
