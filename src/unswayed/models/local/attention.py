@@ -1,0 +1,95 @@
+"""Attention for a tree of conversations, through transformers' attention interface."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from unswayed.models.local.kernels import linear, suits_onednn
+
+# Takes a layer's number, query, key, value, mask and scale. Returns the output, or None to watch.
+Attend = Callable[[int, Tensor, Tensor, Tensor, Tensor | None, float], Tensor | None]
+
+_NAME = "unswayed"
+_CPU_SCORES = 1 << 20  # As many as stay in cache between the two products.
+_GPU_SCORES = 1 << 26
+
+
+def install(network: Any) -> None:
+    """From now on a forward pass can be given `attend=`. Without it, nothing changes."""
+    from transformers import AttentionInterface, AttentionMaskInterface
+    from transformers.integrations.sdpa_attention import sdpa_attention_forward
+    from transformers.masking_utils import sdpa_mask
+
+    def attention(
+        module: Any,
+        query: Tensor,
+        key: Tensor,
+        value: Tensor,
+        attention_mask: Tensor | None,
+        attend: Attend | None = None,
+        **settings: Any,
+    ) -> Any:
+        scale = settings.get("scaling") or query.shape[-1] ** -0.5
+        output = attend and attend(module.layer_idx, query, key, value, attention_mask, scale)
+        if output is not None:
+            return output, None
+        sees_all = attention_mask is None and settings.get("is_causal") is False
+        if sees_all and suits_onednn(query) and query.shape[1] == key.shape[1]:
+            return _unmasked(query * scale, key, value), None
+        return sdpa_attention_forward(module, query, key, value, attention_mask, **settings)
+
+    AttentionInterface.register(_NAME, attention)
+    AttentionMaskInterface.register(_NAME, sdpa_mask)
+    network.set_attn_implementation(_NAME)
+
+
+def over_lanes(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """Masked attention on [lane, head, row, width], and each row's log-sum-exp of scores."""
+    key, value = key.float(), value.float()
+    if suits_onednn(query):
+        flash = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+        output, mass = flash(query, key, value, attn_mask=mask, scale=1.0)
+        return output, mass
+    scores = (query @ key.mT).add_(mask)
+    return scores.softmax(-1) @ value, scores.logsumexp(-1)
+
+
+def with_spare_row(states: Tensor) -> Tensor:
+    """A root's keys or values as `join_root` takes them: [head, token + 1, width]."""
+    return torch.nn.functional.pad(states[0], (0, 0, 0, 1))
+
+
+def join_root(query: Tensor, key: Tensor, value: Tensor, output: Tensor, mass: Tensor) -> None:
+    """Turn attention over the lanes alone into attention over the root too, in place.
+
+    All branches meet the root in one product. The lanes enter its softmax as one more score,
+    their log-sum-exp, in the place of the spare row.
+    """
+    heads, rows, _ = query.shape
+    on_cpu = query.device.type == "cpu"
+    step = max((_CPU_SCORES if on_cpu else _GPU_SCORES) // key.shape[1], 256)
+    for head in range(heads):
+        keys, values = key[head].float(), value[head].float().T
+        for start in range(0, rows, step):
+            part = slice(start, start + step)
+            scores = linear(query[head, part], keys)
+            scores[:, -1] = mass[head, part]
+            weights = scores.softmax(-1)
+            output[head, part].mul_(weights[:, -1:]).add_(linear(weights, values))
+
+
+def _unmasked(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    """A vision encoder's attention, on the faster matrix product."""
+    samples, heads, rows, _ = query.shape
+    output = query.new_empty(samples, rows, heads, value.shape[-1])
+    step = max(_CPU_SCORES // key.shape[2], 256)
+    for sample in range(samples):
+        for head in range(heads):
+            keys, values = key[sample, head].contiguous(), value[sample, head].T.contiguous()
+            for start in range(0, rows, step):
+                part = slice(start, start + step)
+                weights = linear(query[sample, head, part], keys).softmax(-1)
+                output[sample, part, head] = linear(weights, values)
+    return output

@@ -1,0 +1,133 @@
+"""Finding a model's files, identifying them by content, and loading them."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from huggingface_hub import snapshot_download
+from huggingface_hub.errors import GatedRepoError, RevisionNotFoundError
+
+from unswayed.digests import digest, file_digest
+from unswayed.errors import ModelError, UsageError
+
+_KINDS = ("*.safetensors", "*.json", "*.jinja", "*.txt", "*.model", "*.tiktoken", "*.py")
+_SHA256 = re.compile(r"[0-9a-f]{64}")
+_DTYPES = ("float32", "bfloat16", "float16")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    folder: Path
+    revision: str | None  # The Hub's commit.
+    digest: str
+
+
+def find(name: str, revision: str | None = None) -> Checkpoint:
+    """A local folder, or a Hub repository, which is downloaded."""
+    folder, commit = Path(name).expanduser(), None
+    if not folder.is_dir():
+        folder = _download(name, revision)
+        commit = folder.name
+    files = sorted({file for kind in _KINDS for file in folder.glob(kind)})
+    if not any(file.suffix == ".safetensors" for file in files):
+        raise UsageError(
+            f"{name} has no .safetensors weights. Convert them first: pickled weights can run "
+            "code, so they are never loaded."
+        )
+    return Checkpoint(folder, commit, digest([(file.name, _content(file)) for file in files]))
+
+
+def choose_device(device: str | None) -> str:
+    if device is None:
+        if torch.cuda.is_available():
+            return "auto" if torch.cuda.device_count() > 1 else "cuda"
+        return "mps" if torch.backends.mps.is_available() else "cpu"
+    kind, _, index = device.partition(":")
+    present = {
+        "cpu": 1,
+        "mps": int(torch.backends.mps.is_available()),
+        "cuda": torch.cuda.device_count(),
+        "auto": 1,
+    }
+    if not re.fullmatch(r"\d*", index) or int(index or 0) >= present.get(kind, 0):
+        usable = ", ".join(name for name, count in present.items() if count)
+        raise UsageError(f'This machine has no device "{device}". Choose from: {usable}.')
+    return device
+
+
+def choose_dtype(dtype: str | None, device: str) -> str:
+    if dtype is not None:
+        if dtype not in _DTYPES:
+            raise UsageError(f'Unknown dtype "{dtype}". Choose from: {", ".join(_DTYPES)}.')
+        return dtype
+    if device.startswith(("cuda", "auto")) and torch.cuda.is_available():
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return "bfloat16" if native else "float16"
+    # Half precision on a CPU that lacks it is slower by two orders of magnitude.
+    return "float16" if device == "mps" else "float32"
+
+
+def load(
+    weights: Checkpoint, adapter: Checkpoint | None, device: str, dtype: str, remote_code: bool
+) -> tuple[Any, Any]:
+    """The network, and its processor or tokenizer."""
+    import transformers
+
+    transformers.logging.disable_progress_bar()
+    trust = {"trust_remote_code": remote_code}
+    try:
+        config = transformers.AutoConfig.from_pretrained(weights.folder, **trust)
+        sees = hasattr(config, "vision_config")
+        networks, processors = (
+            (transformers.AutoModelForImageTextToText, transformers.AutoProcessor)
+            if sees
+            else (transformers.AutoModelForCausalLM, transformers.AutoTokenizer)
+        )
+        processor = processors.from_pretrained(weights.folder, **trust)
+        network, report = networks.from_pretrained(
+            weights.folder,
+            dtype=getattr(torch, dtype),
+            device_map=device,
+            use_safetensors=True,
+            output_loading_info=True,
+            **trust,
+        )
+        if missing := sorted(report["missing_keys"]):
+            raise ValueError(f"{len(missing)} weights are missing, such as {missing[0]}")
+        if adapter:
+            from peft import PeftModel
+
+            network = PeftModel.from_pretrained(network, adapter.folder).merge_and_unload()
+    except Exception as error:
+        cause = str(error).strip().splitlines()[0] if str(error).strip() else type(error).__name__
+        raise ModelError(f"Cannot load the model in {weights.folder}: {cause}") from error
+    if not processor.chat_template:
+        raise ModelError(f"{weights.folder} has no chat template. Use an instruction-tuned model.")
+    return network.eval().requires_grad_(False), processor
+
+
+def _download(name: str, revision: str | None) -> Path:
+    try:
+        return Path(
+            snapshot_download(
+                name, revision=revision, allow_patterns=list(_KINDS), ignore_patterns="*/*"
+            )
+        )
+    except GatedRepoError as error:
+        raise UsageError(f"{name} is gated. Accept its terms, and set HF_TOKEN.") from error
+    except RevisionNotFoundError as error:
+        raise UsageError(f'{name} has no revision "{revision}". Check --revision.') from error
+    except Exception as error:
+        raise UsageError(
+            f"{name} is not a folder, and cannot be fetched from the Hugging Face Hub "
+            f"({type(error).__name__}). Check the name and the connection."
+        ) from error
+
+
+def _content(file: Path) -> str:
+    # The Hub's cache names a large file by its hash, which spares reading it.
+    target = file.resolve()
+    named = target.parent.name == "blobs" and _SHA256.fullmatch(target.name)
+    return target.name[:32] if named else file_digest(file)

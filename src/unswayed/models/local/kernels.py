@@ -1,0 +1,44 @@
+"""Matrix products. On x86, oneDNN's run up to twice as fast as those PyTorch picks by default."""
+
+import platform
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+_TYPICAL_ROWS = 256
+_HAS_ONEDNN = (
+    torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+    and platform.machine().lower() in ("x86_64", "amd64")
+)
+
+
+def suits_onednn(tensor: Tensor) -> bool:
+    return _HAS_ONEDNN and tensor.device.type == "cpu" and tensor.dtype == torch.float32
+
+
+def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """rows @ weight.T + bias"""
+    if not suits_onednn(rows):
+        return nn.functional.linear(rows, weight, bias)
+    product: Tensor = torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
+    return product
+
+
+class PackedLinear(nn.Module):
+    """A linear layer whose weight is laid out once in the blocks that oneDNN multiplies."""
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight, _TYPICAL_ROWS)
+        self.bias = layer.bias
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return linear(rows, self.weight, self.bias)
+
+
+def pack_linear_layers(network: Any) -> None:
+    for module in list(network.modules()):
+        for name, child in list(module.named_children()):
+            if type(child) is nn.Linear and suits_onednn(child.weight):
+                setattr(module, name, PackedLinear(child))

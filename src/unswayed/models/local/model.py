@@ -1,0 +1,123 @@
+"""A local model as the runner sees it."""
+
+import asyncio
+import gc
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from functools import cached_property
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from unswayed.conversation import Request
+from unswayed.digests import digest
+from unswayed.errors import UsageError
+from unswayed.models.insight import FrameAttention
+from unswayed.models.local import checkpoint, probes
+from unswayed.models.local.assembly import assemble
+from unswayed.models.local.blocks import decoder_blocks
+from unswayed.models.local.plain import PlainEngine
+from unswayed.models.local.prefix import PrefixEngine
+from unswayed.models.local.roots import Loaded
+from unswayed.models.local.tree import Limits, TreeEngine
+from unswayed.models.protocol import Answer, Deliver, ModelOptions, refuse_unsupported
+
+_SHAPING = (
+    "max_tokens temperature top_p sampling_seed thinking image_size params engine".split()  # noqa: SIM905
+)
+_OTHERS = ("revision", "adapter", "device", "dtype", "trust_remote_code", "logprobs")
+
+
+class LocalModel:
+    sessions = 1
+
+    def __init__(self, name: str, options: ModelOptions) -> None:
+        self.name = f"hf/{name}"
+        refuse_unsupported(self.name, options, {*_SHAPING, *_OTHERS})
+        if "top_p" in options and not options.get("temperature"):
+            raise UsageError("--top-p has no effect on greedy decoding. Add --temperature.")
+        self._source, self._options = name, options
+        self._device = checkpoint.choose_device(options.get("device"))
+        self._dtype = checkpoint.choose_dtype(options.get("dtype"), self._device)
+        self.bundle = 8 if self._device == "cpu" else 32
+        self.details: dict[str, Any] = {"device": self._device}
+        self._loaded: Loaded | None = None
+        self.limits: Limits | None = None
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        weights, adapter = self._files
+        self.details["revision"] = weights.revision
+        shaping = {name: value for name, value in self._options.items() if name in _SHAPING}
+        content = digest(weights.digest, adapter and adapter.digest)
+        return {"weights": content, "dtype": self._dtype, **shaping}
+
+    def load(self) -> Loaded:
+        if self._loaded is None:
+            remote_code = self._options.get("trust_remote_code", False)
+            parts = checkpoint.load(*self._files, self._device, self._dtype, remote_code)
+            encoder = digest(
+                self.identity["weights"], self._dtype, metadata.version("transformers")
+            )
+            self._loaded, path = assemble(*parts, encoder, self._options)
+            self.limits = self.limits or Limits.on(self._loaded.network.device)
+            self.details |= {
+                "path": path,
+                "transport": self._loaded.prompter.transport,
+                "max_tokens": self._loaded.pen.max_tokens,
+            }
+        return self._loaded
+
+    @asynccontextmanager
+    async def session(self, folder: Path) -> AsyncIterator[Answer]:
+        engine = None
+
+        async def answer(requests: Sequence[Request], deliver: Deliver) -> None:
+            nonlocal engine
+            engine = engine or self._engine()
+            for step in torch.inference_mode()(engine.replies)(requests):
+                if step:
+                    deliver(*step)
+                else:
+                    await asyncio.sleep(0)  # Lets an interrupt through.
+            await asyncio.sleep(0)
+
+        yield answer
+
+    async def close(self) -> None:
+        self._loaded = None
+        gc.collect()
+        torch.cuda.empty_cache()
+
+    def depth(self) -> int:
+        return len(decoder_blocks(self.load().network))
+
+    def hidden_states(self, requests: Sequence[Request]) -> NDArray[np.float32]:
+        return torch.inference_mode()(probes.hidden_states)(self._continuable(), requests)
+
+    def frame_attention(self, requests: Sequence[Request]) -> list[FrameAttention]:
+        return torch.inference_mode()(probes.frame_attention)(self._continuable(), requests)
+
+    @cached_property
+    def _files(self) -> tuple[checkpoint.Checkpoint, checkpoint.Checkpoint | None]:
+        weights = checkpoint.find(self._source, self._options.get("revision"))
+        adapter = self._options.get("adapter")
+        return weights, checkpoint.find(adapter) if adapter else None
+
+    def _engine(self) -> TreeEngine | PrefixEngine | PlainEngine:
+        loaded = self.load()
+        if self.limits and self.details["path"] == "tree":
+            return TreeEngine(loaded, self.limits)
+        if self.details["path"] == "prefix":
+            return PrefixEngine(loaded, roots_kept=self.bundle)
+        return PlainEngine(loaded)
+
+    def _continuable(self) -> Loaded:
+        loaded = self.load()
+        if self.details["path"] == "plain":
+            raise UsageError(f"{self.name} runs on the plain path, which cannot look inside it.")
+        return loaded

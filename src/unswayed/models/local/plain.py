@@ -1,0 +1,51 @@
+"""One `generate()` for each reply, with nothing shared."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from unswayed.conversation import Reply, Request
+from unswayed.models.local.roots import UNUSABLE, Loaded, Steps, failure, out_of_memory
+
+
+class PlainEngine:
+    def __init__(self, loaded: Loaded) -> None:
+        self._loaded = loaded
+
+    def replies(self, requests: Sequence[Request]) -> Steps:
+        for request in requests:
+            try:
+                reply = self._reply(request)
+            except Exception as error:
+                if not (isinstance(error, UNUSABLE) or out_of_memory(error)):
+                    raise
+                reply = failure(error)
+            yield request, reply
+
+    def _reply(self, request: Request) -> Reply:
+        loaded, pen = self._loaded, self._loaded.pen
+        prompt = loaded.prompter.render(request.messages)
+        inputs = loaded.prompter.process(prompt.head + prompt.tail, prompt.media)
+        draft = pen.begin(request, inputs["input_ids"].shape[1], prompt.tail)
+        unsteered = None
+        if request.steering:
+            root, _ = loaded.outline(prompt)
+            start = loaded.steered_from(request, root, loaded.tail(root, prompt))
+            unsteered = None if start is None else len(root.tokens) + start
+
+        def choose(_: Tensor, logits: Tensor) -> Tensor:
+            """Sampling and odds are the same on every path."""
+            if not draft.stop:
+                pen.advance([draft], logits)
+            chosen = torch.full_like(logits, -torch.inf)
+            chosen[0, min(pen.endings) if draft.stop else draft.tokens[-1]] = 0
+            return chosen
+
+        with loaded.steering_after(request.steering, unsteered):
+            loaded.network.generate(
+                **inputs.to(loaded.network.device),
+                max_new_tokens=draft.limit,
+                logits_processor=[choose],
+            )
+        return pen.reply(draft)

@@ -1,0 +1,137 @@
+"""The part of a conversation up to the end of its media, which the network reads once."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from os.path import commonprefix
+from typing import Any
+
+import torch
+from jinja2 import TemplateError
+
+from unswayed.conversation import Reply, Request, Steering
+from unswayed.models.local.blocks import subtracting
+from unswayed.models.local.drafts import Pen
+from unswayed.models.local.prompts import Prompt, Prompter
+from unswayed.models.local.vision import Eyes
+
+# Each finished reply, and None after a step that finished none, so that the caller can stop.
+Steps = Iterator[tuple[Request, Reply] | None]
+
+# What a template or a processor raises for a conversation or a picture that it cannot take.
+UNUSABLE = (ValueError, TemplateError)
+
+
+@dataclass(frozen=True)
+class Root:
+    tokens: tuple[int, ...] = ()
+    seam: str = ""  # Its last token and the text after that, which the tail is tokenised with.
+    next_position: int = 0
+    cache: Any = None
+
+
+@dataclass(frozen=True)
+class Loaded:
+    network: Any
+    prompter: Prompter
+    pen: Pen
+    eyes: Eyes | None
+
+    def outline(self, prompt: Prompt) -> tuple[Root, dict[str, Any]]:
+        """A root that has not been read yet, and the network's inputs for it."""
+        if not prompt.media:
+            return Root(), {}
+        inputs = self.prompter.process(prompt.head, prompt.media).to(self.network.device)
+        tokens = inputs["input_ids"][0].tolist()
+        # Plain text could merge with what follows it. A special token never does.
+        end = max(i for i, token in enumerate(tokens, 1) if token in self.prompter.special)
+        self.pen.check_fits(end)
+        root = Root(tuple(tokens[:end]), self.prompter.text(tokens[end - 1 :]), end)
+        by_token = inputs["input_ids"].shape
+        return root, {
+            name: value[:, :end]
+            if name.endswith(("_ids", "_mask")) and value.shape == by_token
+            else value
+            for name, value in inputs.items()
+        }
+
+    def read(self, prompt: Prompt) -> Root:
+        root, inputs = self.outline(prompt)
+        if not inputs:
+            return root
+        inputs = self.eyes.encoded(inputs) if self.eyes else inputs
+        cache = self.network(**inputs, use_cache=True, logits_to_keep=1).cache
+        # Qwen-VL gives a video fewer positions than tokens, and keeps the gap on the model.
+        gap = getattr(self.network.base_model, "rope_deltas", None)
+        return Root(root.tokens, root.seam, len(root.tokens) + int(gap or 0), cache)
+
+    def tail(self, root: Root, prompt: Prompt) -> list[int]:
+        return self.prompter.tokens(root.seam + prompt.tail)[bool(root.seam) :]
+
+    def steered_from(self, request: Request, root: Root, tail: list[int]) -> int | None:
+        """The place in the tail where steering starts."""
+        if request.steering is None:
+            return None
+        if request.steering.scope == "text":
+            return 0
+        roles = [message.role for message in request.messages]
+        if "assistant" not in roles:
+            return None
+        first_exchange = request.messages[: roles.index("assistant") + 1]
+        before = self.tail(root, self.prompter.render(first_exchange, open_turn=False))
+        return shared_length([before, tail])
+
+    def steering_after(
+        self, steering: Steering | None, unsteered: int | None
+    ) -> AbstractContextManager[None]:
+        """Steer all but the first `unsteered` tokens of the passes that follow."""
+        if steering is None or unsteered is None:
+            return nullcontext()
+        passed = -unsteered
+
+        def in_scope(length: int) -> torch.Tensor:
+            nonlocal passed
+            passed += length
+            return torch.arange(passed - length, passed) >= 0
+
+        return subtracting(self.network, steering.layer, steering.shift, in_scope)
+
+    def by_root(
+        self, requests: Sequence[Request], failures: list[tuple[Request, Reply]]
+    ) -> list[list[tuple[Request, Prompt]]]:
+        """The requests that share each root."""
+        groups: dict[object, list[tuple[Request, Prompt]]] = {}
+        for request in requests:
+            try:
+                prompt = self.prompter.render(request.messages)
+            except UNUSABLE as error:
+                failures.append((request, failure(error)))
+            else:
+                groups.setdefault(prompt.root_key, []).append((request, prompt))
+        return list(groups.values())
+
+
+def shared_length(sequences: Sequence[list[int]]) -> int:
+    return len(commonprefix(sequences))  # type: ignore[type-var]
+
+
+def opening_of(request: Request) -> str:
+    """Equal for all turns of one conversation."""
+    return next(message.digest for message in request.messages if message.role == "user")
+
+
+def failure(error: Exception) -> Reply:
+    if out_of_memory(error):
+        return Reply.failed(
+            "One conversation alone does not fit in memory. Lower --frames, --image-size or "
+            "--max-tokens, or use --device auto."
+        )
+    return Reply.failed(f"The model cannot take this conversation: {str(error).rstrip('.')}.")
+
+
+def out_of_memory(error: BaseException) -> bool:
+    # Apple's and the CPU's allocators raise a plain RuntimeError.
+    said = isinstance(error, RuntimeError) and any(
+        words in str(error) for words in ("out of memory", "can't allocate memory")
+    )
+    return said or isinstance(error, torch.OutOfMemoryError | MemoryError)
