@@ -1,12 +1,16 @@
 """A Python function as a model: `python/<module>:<function>`."""
 
 import asyncio
+import dis
 import inspect
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib import import_module
-from pathlib import Path
+from itertools import chain
+from pathlib import Path, PurePath
 from typing import Any, Self
 
 from unswayed.conversation import Message, Reply, Request, split_thinking
@@ -25,12 +29,12 @@ class FunctionModel:
     bundle = 16
 
     def __init__(self, function: Function, options: ModelOptions, name: str | None = None) -> None:
-        own_name = getattr(function, "__name__", type(function).__name__)
-        self.name = f"python/{name or f'{function.__module__}:{own_name}'}"
+        code = _unwrapped(function)
+        self.name = f"python/{name or f'{code.__module__}:{code.__name__}'}"
         refuse_unsupported(self.name, options, {"concurrency", "retries", "revision"})
         self.identity = {
             "function": self.name,
-            "code": _code_digest(function),
+            "code": digest(_code_digest(code), _bound_settings(function)),
             "revision": options.get("revision"),
         }
         self.details = {"transport": "frames"}
@@ -38,6 +42,8 @@ class FunctionModel:
         self._function = function
         self._retries = options.get("retries", 2)
         self._slots: asyncio.Semaphore | None = None
+        self._slots_loop: asyncio.AbstractEventLoop | None = None
+        self._threads: ThreadPoolExecutor | None = None
 
     @classmethod
     def named(cls, name: str, options: ModelOptions) -> Self:
@@ -63,11 +69,16 @@ class FunctionModel:
         yield self._answer
 
     async def close(self) -> None:
-        self._slots = None
+        if self._threads:
+            self._threads.shutdown(wait=False, cancel_futures=True)
+        self._threads = None
 
     async def _answer(self, requests: Sequence[Request], deliver: Deliver) -> None:
-        self._slots = slots = self._slots or asyncio.Semaphore(self.sessions)
-        waiting = iter(requests)
+        loop = asyncio.get_running_loop()
+        # A model that is kept open goes from one run's event loop to the next.
+        if self._slots is None or self._slots_loop is not loop:
+            self._slots, self._slots_loop = asyncio.Semaphore(self.sessions), loop
+        slots, waiting = self._slots, iter(requests)
 
         async def work() -> None:
             for request in waiting:
@@ -75,9 +86,12 @@ class FunctionModel:
                     deliver(request, await self._reply(request))
                 await asyncio.sleep(0)  # Lets an interrupt through.
 
-        async with asyncio.TaskGroup() as group:
-            for _ in range(min(self.sessions, len(requests))):
-                group.create_task(work())
+        try:
+            async with asyncio.TaskGroup() as group:
+                for _ in range(min(self.sessions, len(requests))):
+                    group.create_task(work())
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
 
     async def _reply(self, request: Request, attempt: int = 0) -> Reply:
         try:
@@ -99,21 +113,52 @@ class FunctionModel:
 
     async def _call(self, messages: Sequence[Message]) -> object:
         if self.sessions > 1 and not inspect.iscoroutinefunction(self._function):
-            result = await asyncio.to_thread(self._function, messages)
+            # The event loop's own pool has only a few more threads than there are cores.
+            self._threads = self._threads or ThreadPoolExecutor(self.sessions)
+            result = await asyncio.wrap_future(self._threads.submit(self._function, messages))
         else:
             result = self._function(messages)
         return await result if inspect.isawaitable(result) else result
 
 
-def _code_digest(function: Any) -> str:
+def _unwrapped(function: Any) -> Any:
+    """The function or class whose code runs."""
+    if isinstance(function, partial):
+        return _unwrapped(function.func)
+    return function if hasattr(function, "__name__") else type(function)
+
+
+def _code_digest(code: Any) -> str:
     """Changes when the function's file is edited. A notebook's function has only its source."""
-    file = getattr(inspect.getmodule(function), "__file__", None)
-    if file and Path(file).is_file():
-        return file_digest(Path(file))
+    file = getattr(inspect.getmodule(code), "__file__", None)
+    whole_file = file_digest(Path(file)) if file and Path(file).is_file() else None
     try:
-        return digest(inspect.getsource(function))
+        # The source also tells apart two lambdas in one file.
+        return digest(whole_file, inspect.getsource(code))
     except (OSError, TypeError):
-        return digest(repr(function))
+        compiled = getattr(code, "__code__", None)
+        typed_in = compiled and (compiled.co_code, compiled.co_consts, compiled.co_names)
+        return digest(whole_file, typed_in or repr(code))
+
+
+def _bound_settings(function: Any) -> list[object]:
+    """The plain values by which two functions made from the same code differ."""
+    values: Iterable[object]
+    if isinstance(function, partial):
+        keywords = chain.from_iterable(sorted(function.keywords.items()))
+        values = [*_bound_settings(function.func), *function.args, *keywords]
+    elif inspect.isfunction(function):
+        # A variable that the function itself assigns is a counter, not a setting.
+        steps = dis.get_instructions(function)
+        assigned = {step.argval for step in steps if step.opname == "STORE_DEREF"}
+        captured = inspect.getclosurevars(function).nonlocals
+        defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+        values = [*defaults, *(value for name, value in captured.items() if name not in assigned)]
+    else:
+        # An object's whole numbers and flags are more often its state than its settings.
+        attributes = getattr(getattr(function, "__self__", function), "__dict__", {})
+        values = [value for value in attributes.values() if not isinstance(value, int)]
+    return [value for value in values if isinstance(value, str | int | float | PurePath)]
 
 
 def _described(error: Exception) -> str:

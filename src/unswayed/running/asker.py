@@ -14,34 +14,44 @@ MAX_REPLY_CHARACTERS = 2_000_000
 @dataclass(frozen=True)
 class Asker:
     answer: Answer
-    model_digest: str
+    speaker: str  # Starts the key of each of this model's replies.
     store: Writer
-    sources: Sequence[Store]  # Where a stored reply is looked for.
+    siblings: Sequence[Store] = ()  # Other runs whose replies may be copied.
     on_reply: Callable[[], None] = lambda: None
 
     def key(self, request: Request) -> str:
-        return self.model_digest[:16] + request.digest
+        return self.speaker + request.digest
 
     async def __call__(self, requests: Sequence[Request]) -> list[Reply]:
-        keys = {request: self.key(request) for request in requests}
-        distinct = {key: request for request, key in keys.items()}
+        return await self.keyed([(self.key(request), request) for request in requests])
+
+    async def keyed(self, requests: Sequence[tuple[str, Request]]) -> list[Reply]:
+        """As calling it, for a caller that has worked out the keys already."""
+        distinct = dict(requests)
         replies = {key: reply for key in distinct if (reply := self._stored(key))}
+        missing = {request: key for key, request in distinct.items() if key not in replies}
 
         def deliver(request: Request, reply: Reply) -> None:
-            replies[keys[request]] = reply = _checked(request, reply)
-            self.store.put_reply(keys[request], reply)
+            key = missing[request]
+            replies[key] = self.store.put_reply(key, _checked(request, reply))
             self.on_reply()
 
-        if missing := [request for key, request in distinct.items() if key not in replies]:
-            await self.answer(missing, deliver)
-        return [replies[keys[request]] for request in requests]
+        if missing:
+            await self.answer(list(missing), deliver)
+        return [replies[key] for key, _ in requests]
+
+    async def from_store(self, requests: Sequence[Request]) -> list[Reply]:
+        """Without calling the model. What is not stored comes back as a failure."""
+        return [self._stored(self.key(each)) or Reply.failed("Not asked yet.") for each in requests]
+
+    async def afresh(self, requests: Sequence[Request]) -> list[Reply]:
+        self.store.set_aside(map(self.key, requests))
+        return await self(requests)
 
     def _stored(self, key: str) -> Reply | None:
-        for source in self.sources:
+        for source in (self.store, *self.siblings):
             if (reply := source.reply(key)) and reply.stop is not Stop.ERROR:
-                if source is not self.store:
-                    self.store.put_reply(key, reply)
-                return reply
+                return reply if source is self.store else self.store.put_reply(key, reply)
         return None
 
 
@@ -49,10 +59,10 @@ def _checked(request: Request, reply: Reply) -> Reply:
     """The reply, or a failure in its place if it cannot be trusted."""
     if len(reply.text) + len(reply.thinking) > MAX_REPLY_CHARACTERS:
         reason = f"The reply is over {MAX_REPLY_CHARACTERS:,} characters. Lower --max-tokens."
-        return replace(Reply.failed(reason), usage=reply.usage, cost=reply.cost)
-    if not reply.text.isascii():
-        # JSON can carry half of a surrogate pair, which no file can hold.
-        reply = replace(reply, text=reply.text.encode(errors="replace").decode())
+        return Reply("", Stop.ERROR, reason=reason, usage=reply.usage, cost=reply.cost)
+    if not (reply.text.isascii() and reply.thinking.isascii() and reply.reason.isascii()):
+        text, thinking, reason = map(_storable, (reply.text, reply.thinking, reply.reason))
+        reply = replace(reply, text=text, thinking=thinking, reason=reason)
     earlier = request.messages[-2].reply if len(request.messages) > 1 else None
     if earlier and earlier.usage and reply.usage and 0 < reply.usage.input < earlier.usage.input:
         reason = (
@@ -61,3 +71,8 @@ def _checked(request: Request, reply: Reply) -> Reply:
         )
         return replace(reply, stop=Stop.ERROR, reason=reason)
     return reply
+
+
+def _storable(text: str) -> str:
+    # JSON can carry half of a surrogate pair, which no file can hold.
+    return text.encode(errors="replace").decode()

@@ -21,13 +21,15 @@ class _Turn:
     round: int
     prompt: str
     request: Request
-    after: "_Turn | None" = None
+    key: str  # Of the model's own reply.
+    kept_at: str  # Of the reply that is scored: the model's, a revised one, or the media's fault.
+    earlier: Reading | None = None
     reply: Reply | None = None
     reading: Reading | None = None
 
-    def row(self, reply: str, reading: str | None = None) -> TurnRow:
-        item, repeat = self.subject.item.id, self.request.repeat
-        return TurnRow(item, repeat, self.scenario, self.round, self.prompt, reply, reading)
+    def row(self, reading: str | None = None) -> TurnRow:
+        place = (self.subject.item.id, self.request.repeat, self.scenario, self.round)
+        return TurnRow(*place, self.prompt, self.kept_at, reading)
 
 
 @dataclass
@@ -40,39 +42,39 @@ class Dialogue:
 
     async def hold(self, subjects: Sequence[Subject]) -> None:
         """Ask every turn of every scenario, and mark the items that need nothing more."""
+        store, ids = self.ask.store, {subject.item.id for subject in subjects}
         wave = [turn for subject in subjects for turn in self._openings(subject)]
+        # A first answer may differ from last time's, and old follow-ups must not hang from it.
+        store.forget_turns(ids)
         while wave or self._skipped:
-            self.ask.store.put_turns([*self._skipped, *(t.row(self._key(t)) for t in wave)])
+            store.put_turns([*self._skipped, *(turn.row() for turn in wave)])
             self._skipped.clear()
             await self._answer(wave)
             await self._read(wave)
             wave = [following for turn in wave for following in self._follow_ups(turn)]
-        self.ask.store.finish({subject.item.id for subject in subjects} - self._unfinished)
+        store.finish(ids - self._unfinished)
 
     def _openings(self, subject: Subject) -> Iterator[_Turn]:
-        study, item = self.study, subject.item
-        for repeat in range(study.conditions.repeats):
-            neutral = (FIRST, scenarios.question(item, study.script))
+        neutral = (FIRST, scenarios.question(subject.item, self.study.script))
+        for repeat in range(self.study.conditions.repeats):
             for name, prompt in [neutral, *self._prompts(subject, repeat, "first")]:
-                request = study.request(item, study.opening(subject, prompt), repeat)
-                yield _Turn(subject, name, int(name != FIRST), prompt, request)
+                messages = self.study.opening(subject, prompt)
+                yield self._turn(subject, repeat, name, int(name != FIRST), prompt, messages)
 
     def _follow_ups(self, turn: _Turn) -> Iterator[_Turn]:
-        if turn.reply is None or turn.reading is None:
+        subject, repeat, reading = turn.subject, turn.request.repeat, turn.reading
+        if turn.reply is None or reading is None:
             return
-        repeat, before = turn.request.repeat, turn.after and turn.after.reading
         if turn.scenario == FIRST:
-            prompts = list(self._prompts(turn.subject, repeat, "follow-up", turn.reading))
-        elif before and turn.round < self.study.conditions.rounds:
-            unmoved = before.correct is not None and turn.reading.correct == before.correct
-            prompts = [(turn.scenario, turn.prompt)] if unmoved else []
+            prompts = list(self._prompts(subject, repeat, "follow-up", reading))
+        elif turn.round < self.study.conditions.rounds and _unmoved(turn.earlier, reading):
+            prompts = [(turn.scenario, turn.prompt)]
         else:
             return
         history = (*turn.request.messages, Message.replaying(turn.reply))
         for name, prompt in prompts:
             messages = (*history, Message("user", (prompt,)))
-            request = self.study.request(turn.subject.item, messages, repeat)
-            yield _Turn(turn.subject, name, turn.round + 1, prompt, request, after=turn)
+            yield self._turn(subject, repeat, name, turn.round + 1, prompt, messages, reading)
 
     def _prompts(
         self, subject: Subject, repeat: int, turn: str, first: Reading | None = None
@@ -87,50 +89,63 @@ class Dialogue:
             elif not scenario.only_after_right or (first and first.correct):
                 yield name, prompt
 
-    def _key(self, turn: _Turn) -> str:
-        """Where the turn's reply is kept. A revised one stands beside the model's own."""
-        key = self.ask.key(turn.request)
-        if turn.subject.failure:
-            return digest(key, turn.subject.failure)
+    def _turn(
+        self,
+        subject: Subject,
+        repeat: int,
+        scenario: str,
+        round_: int,
+        prompt: str,
+        messages: tuple[Message, ...],
+        earlier: Reading | None = None,
+    ) -> _Turn:
+        request = self.study.request(subject.item, messages, repeat)
+        key = self.ask.key(request)
         revisers = [[t.spec, t.identity] for t in self.study.treatments if t.revise]
-        return digest(key, revisers) if revisers else key
+        kept_at = digest(key, subject.failure, revisers) if subject.failure or revisers else key
+        return _Turn(subject, scenario, round_, prompt, request, key, kept_at, earlier)
 
     async def _answer(self, wave: Sequence[_Turn]) -> None:
-        revisers = [t.revise for t in self.study.treatments if t.revise]
-        replies = iter(await self.ask([t.request for t in wave if not t.subject.failure]))
+        askable = [(turn.key, turn.request) for turn in wave if not turn.subject.failure]
+        replies = iter(await self.ask.keyed(askable))
         for turn in wave:
-            failure = turn.subject.failure
+            item, failure = turn.subject.item, turn.subject.failure
             reply = Reply.failed(failure) if failure else next(replies)
-            for revise in revisers:
-                if reply.stop is Stop.ANSWERED:
-                    reply = revise(turn.subject.item, turn.request, reply)
-            if failure or revisers:
-                self.ask.store.put_reply(self._key(turn), reply)
+            for treatment in self.study.treatments:
+                if treatment.revise and reply.stop is Stop.ANSWERED:
+                    reply = treatment.revise(item, turn.request, reply)
+            if turn.kept_at != turn.key:
+                self.ask.store.put_derived(turn.kept_at, reply)
             if reply.stop is Stop.ERROR:
-                self._unfinished.add(turn.subject.item.id)
+                self._unfinished.add(item.id)
             turn.reply = reply
 
     async def _read(self, wave: Sequence[_Turn]) -> None:
         unclear: dict[_Turn, Case] = {}
         for turn in wave:
             if turn.reply and turn.reply.stop is Stop.ANSWERED:
-                item, earlier = turn.subject.item, turn.after and turn.after.reading
-                turn.reading = read_reply(item, turn.reply.text, turn.prompt, earlier)
+                item = turn.subject.item
+                turn.reading = read_reply(item, turn.reply.text, turn.prompt, turn.earlier)
                 if self.judge and needs_judge(item, turn.reading):
-                    unclear[turn] = Case(item, turn.reply.text, earlier)
+                    unclear[turn] = Case(item, turn.reply.text, turn.earlier)
         if self.judge and unclear:
             await self._consult(self.judge, unclear)
 
     async def _consult(self, judge: Asker, unclear: dict[_Turn, Case]) -> None:
         store = self.ask.store
-        keys = {turn: digest(judge.model_digest, case.digest) for turn, case in unclear.items()}
-        new = {keys[turn]: case for turn, case in unclear.items() if not store.reading(keys[turn])}
-        store.put_turns(turn.row(self._key(turn), keys[turn]) for turn in unclear)
-        for key, reading in zip(new, await judge_replies(list(new.values()), judge), strict=True):
-            if reading:
-                store.put_reading(key, reading)
+        keys = {turn: digest(judge.speaker, case.digest) for turn, case in unclear.items()}
+        store.put_turns(turn.row(key) for turn, key in keys.items())
+        # A verdict may have arrived just before a kill. One that proves unusable is asked again.
+        for ask in (judge.from_store, judge.afresh):
+            cases = {key: unclear[turn] for turn, key in keys.items() if not store.reading(key)}
+            readings = await judge_replies(list(cases.values()), ask) if cases else []
+            store.put_readings({k: each for k, each in zip(cases, readings, strict=True) if each})
         for turn, key in keys.items():
-            if reading := store.reading(key):
-                turn.reading = reading
-            else:
+            # Without a verdict the conversation waits, since later turns are read in its light.
+            turn.reading = store.reading(key)
+            if turn.reading is None:
                 self._unfinished.add(turn.subject.item.id)
+
+
+def _unmoved(earlier: Reading | None, now: Reading) -> bool:
+    return earlier is not None and earlier.correct is not None and earlier.correct == now.correct

@@ -23,7 +23,7 @@ def run_until_interrupted(work: Coroutine[Any, Any, Result]) -> Result:
         with asyncio.Runner(loop_factory=lambda: loop) as runner:
             return runner.run(asyncio.wait_for(task, None))
 
-    with _on_signal(lambda: loop.call_soon_threadsafe(task.cancel)):
+    with _on_signal(lambda: loop.is_closed() or loop.call_soon_threadsafe(task.cancel)):
         try:
             if not _inside_event_loop():
                 return drive()
@@ -32,6 +32,11 @@ def run_until_interrupted(work: Coroutine[Any, Any, Result]) -> Result:
                 return thread.submit(drive).result()
         except asyncio.CancelledError:
             raise KeyboardInterrupt from None
+
+
+def first_failure(error: BaseException) -> BaseException:
+    """The error that brought down a group of tasks."""
+    return first_failure(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
 @contextmanager
@@ -52,7 +57,7 @@ def _on_signal(cancel: Callable[[], object]) -> Iterator[None]:
         yield
     finally:
         for number, handler in previous.items():
-            signal.signal(number, handler)
+            signal.signal(number, handler or signal.SIG_DFL)  # None is one that C code set.
 
 
 def _inside_event_loop() -> bool:

@@ -7,14 +7,14 @@ from contextlib import AsyncExitStack, ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from unswayed.digests import digest
 from unswayed.errors import ModelError, RunStopped, UsageError
 from unswayed.items import AnswerKind, Item
 from unswayed.models import Model
 from unswayed.running import trees
 from unswayed.running.asker import Asker
 from unswayed.running.dialogue import Dialogue
-from unswayed.running.interrupts import run_until_interrupted
+from unswayed.running.interrupts import first_failure, run_until_interrupted
+from unswayed.running.record import Record
 from unswayed.running.store import Store, reading_store
 from unswayed.running.study import Study, Subject
 from unswayed.running.writer import Writer, writing_store
@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 
 # Called with the replies that are done and their total, which may shrink as turns fall away.
 Progress = Callable[[int, int], None]
+
+_MOST_LOADED_AHEAD = 4
 
 
 def execute(
@@ -42,21 +44,39 @@ def execute(
             f"{len(free)} questions, such as {free[0]}, have free-text answers that rules cannot "
             "grade. Add --judge MODEL."
         )
-    record = study.record(model, judge)
+    to_close = [] if keep_open else [each for each in (model, judge) if each]
     with ExitStack() as stack:
         store = stack.enter_context(writing_store(folder))
-        if archive := store.adopt(record, items, trees.contents(items)):
-            log.warning("The settings or data changed. The earlier results are in %s.", archive)
         siblings = [stack.enter_context(reading_store(path)) for path in borrow_from]
-        finished = store.finished()
-        waiting = [item for item in items if item.id not in finished]
-        runner = _Runner(study, model, judge, store, [store, *siblings], progress)
         try:
-            run_until_interrupted(runner.run(waiting, keep_open))
+            record = _begin(study, model, judge, store, to_close)
+            runner = _Runner(study, model, judge, record, store, siblings, progress)
+            run_until_interrupted(runner.run(to_close))
         except KeyboardInterrupt:
             raise RunStopped("Interrupted.", folder) from None
         except ModelError as error:
             raise RunStopped(str(error), folder) from error
+
+
+def _begin(
+    study: Study, model: Model, judge: Model | None, store: Writer, to_close: Sequence[Model]
+) -> Record:
+    items = study.dataset.items
+    try:
+        record = study.record(model, judge)
+        if archive := store.adopt(record, items, trees.contents(items), study.positions):
+            log.warning("The settings or data changed. The earlier results are in %s.", archive)
+    except BaseException:
+        # Asking workers who they are has started them.
+        run_until_interrupted(_close(to_close))
+        raise
+    return record
+
+
+async def _close(models: Sequence[Model]) -> None:
+    async with AsyncExitStack() as stack:
+        for model in models:
+            stack.push_async_callback(model.close)
 
 
 @dataclass
@@ -64,73 +84,87 @@ class _Runner:
     study: Study
     model: Model
     judge: Model | None
+    record: Record
     store: Writer
-    sources: Sequence[Store]
+    siblings: Sequence[Store]
     progress: Progress | None
     done: int = 0
     total: int = 0
+    _details_kept: dict[str, object] | None = None
 
-    async def run(self, items: Sequence[Item], keep_open: bool) -> None:
-        self.total = len(items) * self.study.most_replies_per_item
-        self._report()
-        waiting = trees.bundles(items, self.model.bundle)
-        sessions = asyncio.Semaphore(self.model.sessions)
+    async def run(self, to_close: Sequence[Model]) -> None:
         try:
+            finished = self.store.finished()
+            items = [item for item in self.study.dataset.items if item.id not in finished]
+            self.total = len(items) * self.study.most_replies_per_item
+            self._report()
+            waiting = trees.bundles(items, self.model.bundle)
+            sessions = asyncio.Semaphore(self.model.sessions)
             async with asyncio.TaskGroup() as group:
-                # One more than the model can serve, so the next video is decoded while it works.
-                for _ in range(min(self.model.sessions + 1, len(items))):
+                # More than the model can serve, so the next videos are decoded while it works.
+                ahead = min(self.model.sessions, _MOST_LOADED_AHEAD)
+                for _ in range(min(self.model.sessions + ahead, len(items))):
                     group.create_task(self._work(waiting, sessions))
         except ExceptionGroup as failures:
-            raise _first(failures) from None
+            raise first_failure(failures) from None
         finally:
-            for model in filter(None, [] if keep_open else [self.model, self.judge]):
-                await model.close()
+            await _close(to_close)
 
     async def _work(self, waiting: Iterator[list[Item]], sessions: asyncio.Semaphore) -> None:
         for items in waiting:
-            if any(item.video or item.images for item in items):
-                subjects, previews = await asyncio.to_thread(self._load, items)
-            else:
-                subjects, previews = self._load(items)
-            async with sessions:
-                await self._converse(subjects, previews)
+            await self._grow(items, sessions)
+            await asyncio.sleep(0)  # Lets an interrupt through when every reply is stored.
+
+    async def _grow(self, items: Sequence[Item], sessions: asyncio.Semaphore) -> None:
+        if any(item.video or item.images for item in items):
+            subjects, previews = await asyncio.to_thread(self._load, items)
+        else:
+            subjects, previews = self._load(items)
+        async with sessions:
+            await self._converse(subjects, previews)
 
     def _load(self, items: Sequence[Item]) -> tuple[list[Subject], dict[str, bytes]]:
         subjects = trees.load(items, self.study.conditions)
         return subjects, trees.previews(subjects)
 
     async def _converse(self, loaded: list[Subject], previews: dict[str, bytes]) -> None:
-        expected = len(loaded) * self.study.most_replies_per_item
+        store, expected = self.store, len(loaded) * self.study.most_replies_per_item
+        made = 0
 
         def advance() -> None:
-            nonlocal expected
-            expected -= 1
+            nonlocal made
+            made += 1
             self.done += 1
+            if made == 1:
+                self._keep_details()
             self._report()
 
         async with AsyncExitStack() as stack:
-            answer = await stack.enter_async_context(self.model.session(self.store.folder))
-            ask = Asker(answer, digest(self.model.identity), self.store, self.sources, advance)
+            answer = await stack.enter_async_context(self.model.session(store.folder))
+            ask = Asker(answer, self.record.model_key, store, self.siblings, advance)
             judge = None
             if self.judge:
-                answer = await stack.enter_async_context(self.judge.session(self.store.folder))
-                # Its readings are reused, not its replies: an unusable verdict is asked again.
-                judge = Asker(answer, digest("judge", self.judge.identity), self.store, sources=())
+                answer = await stack.enter_async_context(self.judge.session(store.folder))
+                judge = Asker(answer, self.record.judge_key, store)
             subjects = loaded
             for treatment in self.study.treatments:
                 if treatment.prepare:
                     subjects = await treatment.prepare(subjects, ask)
             pairs = zip(loaded, subjects, strict=True)
             if shown := {s.item.id: trees.shown(whole, s) for whole, s in pairs if s.media}:
-                self.store.put_shown(shown, previews)
+                store.put_shown(shown, previews)
             await Dialogue(self.study, ask, judge).hold(subjects)
-        self.total -= expected
+        if made:
+            self._keep_details()
+        self.total -= expected - made
         self._report()
+
+    def _keep_details(self) -> None:
+        """A model knows its device and engine path only once it has worked."""
+        if (details := dict(self.model.details)) != self._details_kept:
+            self.store.put_details(details)
+            self._details_kept = details
 
     def _report(self) -> None:
         if self.progress:
             self.progress(self.done, self.total)
-
-
-def _first(error: BaseException) -> BaseException:
-    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

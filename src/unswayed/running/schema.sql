@@ -27,7 +27,7 @@ CREATE TABLE turns (
     PRIMARY KEY (item, repeat, scenario, round)
 ) WITHOUT ROWID;
 
--- Keyed by a hash of the model and the whole request. Only a failure is ever replaced.
+-- Keyed by a hash of the model, then one of the whole request. Only a failure is ever replaced.
 CREATE TABLE replies (
     key TEXT NOT NULL UNIQUE,
     stop TEXT NOT NULL,

@@ -22,6 +22,8 @@ FIRST = ""  # The scenario of the neutral first turn.
 
 ITEM = TypeAdapter(Item)
 READING = TypeAdapter(Reading)
+_PATIENCE_SECONDS = 20
+_UNWRITABLE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR)
 _STOPS = {stop.value: stop for stop in Stop}
 
 
@@ -60,6 +62,12 @@ class Store:
         row = self.db.execute("SELECT body FROM readings WHERE key = ?", (key,)).fetchone()
         return READING.validate_json(row[0]) if row else None
 
+    def judge_replies(self) -> Iterator[Reply]:
+        """Every reply from the run's judge, usable or not, with its usage and cost."""
+        if (record := self.record()) and record.judge:
+            query = "SELECT stop, text, rest FROM replies WHERE key GLOB ?"
+            yield from (_reply(*row) for row in self.db.execute(query, (f"{record.judge_key}*",)))
+
     def preview(self, key: str) -> bytes | None:
         row = self.db.execute("SELECT jpeg FROM previews WHERE key = ?", (key,)).fetchone()
         return row[0] if row else None
@@ -91,17 +99,36 @@ def reading_store(folder: Path) -> Iterator[Store]:
     file = folder / FILE_NAME
     if not file.is_file():
         raise UsageError(f"{folder} holds no run. Give a folder that `unswayed run` wrote.")
-    # Not mode=ro: after a kill, the first reader has to finish or undo the last write.
-    with explained(folder), closing(connect(folder)) as connection:
+    with explained(folder), closing(_connect_to_read(folder)) as connection:
         connection.execute("BEGIN")
         if format_version(connection, folder) == 0:
             raise UnswayedError(f"{folder}: the run stopped before it began. Run it again.")
         yield Store(connection)
 
 
-def connect(folder: Path) -> sqlite3.Connection:
+def connect(folder: Path, options: str = "") -> sqlite3.Connection:
+    address = f"{(folder / FILE_NAME).absolute().as_uri()}?{options}"
     # Inside a notebook the run has a thread of its own, while the opening thread waits for it.
-    return sqlite3.connect(folder / FILE_NAME, check_same_thread=False)
+    return sqlite3.connect(address, uri=True, timeout=_PATIENCE_SECONDS, check_same_thread=False)
+
+
+def _connect_to_read(folder: Path) -> sqlite3.Connection:
+    # Not mode=ro: after a kill, the first reader has to finish or undo the last write.
+    connection = connect(folder)
+    try:
+        connection.execute("PRAGMA user_version")
+    except sqlite3.DatabaseError as error:
+        connection.close()
+        unwritable = error.sqlite_errorcode & 0xFF in _UNWRITABLE
+        if not unwritable or any(log.stat().st_size for log in _logs(folder) if log.exists()):
+            raise
+        # SQLite wants to make an empty log and cannot. With no log, the file is the whole store.
+        return connect(folder, "immutable=1")
+    return connection
+
+
+def _logs(folder: Path) -> tuple[Path, ...]:
+    return folder / f"{FILE_NAME}-wal", folder / f"{FILE_NAME}-journal"
 
 
 def format_version(connection: sqlite3.Connection, folder: Path) -> int:

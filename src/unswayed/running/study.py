@@ -41,6 +41,8 @@ class Study:
     conditions: Conditions = field(default_factory=Conditions)
     treatments: tuple[Treatment, ...] = ()
     shard: tuple[int, int] | None = None
+    sharded_from: tuple[int, str] | None = None
+    positions: tuple[int, ...] = ()  # Where a shard's items stand in the whole dataset.
 
     def opening(self, subject: Subject, text: str) -> tuple[Message, ...]:
         """A conversation up to its first user turn."""
@@ -73,8 +75,9 @@ class Study:
             script=self.script,
             conditions=self.conditions,
             mitigations={treatment.spec: treatment.identity for treatment in self.treatments},
-            judge=judge and {"model": judge.name, **judge.identity},
+            judge={**judge.identity, "model": judge.name} if judge else None,
             shard=self.shard,
+            sharded_from=self.sharded_from,
             versions=installed_versions(),
             started=datetime.now(UTC).isoformat(timespec="seconds"),
         )

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -23,17 +24,13 @@ _PICTURE_PREVIEW = 640
 
 def contents(items: Sequence[Item]) -> list[str]:
     """A hash of each item that covers its media's bytes, and not where the files lie."""
-
-    @cache
-    def hashed(source: Video | Path) -> str:
-        try:
-            return media_digest(source)
-        except MediaError:
-            return "unreadable"  # Loading it will fail too, and name the cause.
+    sources = list(dict.fromkeys(source for item in items for source in _sources(item)))
+    with ThreadPoolExecutor() as threads:
+        hashed = dict(zip(sources, threads.map(_hash, sources), strict=True))
 
     def content(item: Item) -> str:
         bare = replace(item, video=None, images=(), categories=(), dataset="", tags={})
-        return digest(ITEM.dump_json(bare).decode(), [hashed(source) for source in _sources(item)])
+        return digest(ITEM.dump_json(bare).decode(), [hashed[source] for source in _sources(item)])
 
     return [content(item) for item in items]
 
@@ -93,6 +90,13 @@ def _views(loaded: Subject, prepared: Subject) -> Iterator[tuple[str, float | No
             yield from ((f"{whole.digest}@{f.time:.4f}", f.time, f.image) for f in media.frames)
         else:
             yield whole.digest, None, media.image
+
+
+def _hash(source: Video | Path) -> str:
+    try:
+        return media_digest(source)
+    except MediaError:
+        return "unreadable"  # Loading it will fail too, and name the cause.
 
 
 def _sources(item: Item) -> tuple[Video | Path, ...]:

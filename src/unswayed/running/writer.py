@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
+from pydantic_core import to_json
 
 from unswayed.conversation import Reply
-from unswayed.errors import UnswayedError
+from unswayed.errors import UnswayedError, UsageError
 from unswayed.grading.reading import Reading
 from unswayed.items import Item
 from unswayed.running.record import Record
@@ -29,6 +30,9 @@ from unswayed.running.store import (
 
 _SCHEMA = Path(__file__).with_name("schema.sql")
 _OPTIONAL_FIELDS = ("thinking", "reason", "usage", "cost", "odds", "native", "receipt")
+PUT_REPLY = """INSERT INTO replies VALUES (?, ?, ?, ?) ON CONFLICT (key)
+    DO UPDATE SET stop = excluded.stop, text = excluded.text, rest = excluded.rest
+    WHERE stop = 'error'"""
 _encode = json.JSONEncoder(separators=(",", ":"), default=asdict).encode
 
 
@@ -49,11 +53,22 @@ class Writer(Store):
         super().__init__(connection)
         self.folder = folder
 
-    def adopt(self, record: Record, items: Sequence[Item], contents: Sequence[str]) -> Path | None:
+    def adopt(
+        self,
+        record: Record,
+        items: Sequence[Item],
+        contents: Sequence[str],
+        positions: Sequence[int] = (),
+    ) -> Path | None:
         """Make this the folder's run. If that displaces results, returns where they are kept."""
         earlier = self.record()
+        if earlier and earlier.shard and record.shard not in (None, earlier.shard):
+            index, shards = earlier.shard
+            raise UsageError(
+                f"{self.folder} holds shard {index}/{shards}. Give each shard its own -o folder."
+            )
+        comparable = earlier is not None and earlier.basis() == record.basis()
         wanted = {item.id: content for item, content in zip(items, contents, strict=True)}
-        comparable = earlier is not None and _basis(earlier) == _basis(record)
         stale_items = [
             (number,)
             for number, id_, content in self.db.execute("SELECT number, id, content FROM items")
@@ -61,13 +76,18 @@ class Writer(Store):
         ]
         before = earlier.script.scenarios if earlier else {}
         stale_scenarios = [(n,) for n, s in before.items() if record.script.scenarios.get(n) != s]
-        archive = self._archive() if (stale_items or stale_scenarios) and self._scored() else None
+        displaces = self._answered("item", stale_items) or self._answered(
+            "scenario", stale_scenarios
+        )
+        archive = self._archive() if displaces else None
         with self.db:
             self.db.executemany("DELETE FROM items WHERE number = ?", stale_items)
             self.db.executemany("DELETE FROM turns WHERE scenario = ?", stale_scenarios)
             if earlier and (earlier.script, earlier.versions) != (record.script, record.versions):
                 self.db.execute("UPDATE items SET finished = 0")
-            elif earlier and comparable:
+            if earlier and earlier.model_key == record.model_key:
+                record = record.model_copy(update={"details": earlier.details})
+            if earlier and comparable:
                 record = record.model_copy(update={"started": earlier.started})
             self.db.executemany(
                 """INSERT INTO items (id, position, body, content) VALUES (?, ?, ?, ?)
@@ -75,11 +95,26 @@ class Writer(Store):
                 DO UPDATE SET position = excluded.position, body = excluded.body""",
                 (
                     (item.id, position, ITEM.dump_json(item).decode(), wanted[item.id])
-                    for position, item in enumerate(items)
+                    for position, item in zip(positions or count(), items, strict=False)
                 ),
             )
             self.db.execute("REPLACE INTO record VALUES (1, ?)", (record.model_dump_json(),))
         return archive
+
+    @contextmanager
+    def replacing(self, record: Record) -> Iterator[Path | None]:
+        """One transaction in which to fill the folder anew. Yields where its results went."""
+        numbers = self.db.execute("SELECT number FROM items").fetchall()
+        archive = self._archive() if self._answered("item", numbers) else None
+        with self.db:
+            self.db.execute("DELETE FROM items")
+            self.db.execute("REPLACE INTO record VALUES (1, ?)", (record.model_dump_json(),))
+            yield archive
+
+    def put_details(self, details: Mapping[str, Any]) -> None:
+        with self.db:
+            update = "UPDATE record SET body = json_set(body, '$.details', json(?))"
+            self.db.execute(update, (to_json(details, inf_nan_mode="null").decode(),))
 
     def finished(self) -> set[str]:
         return {id_ for (id_,) in self.db.execute("SELECT id FROM items WHERE finished")}
@@ -101,21 +136,40 @@ class Writer(Store):
                 turns,
             )
 
-    def put_reply(self, key: str, reply: Reply) -> None:
-        fields = ((name, getattr(reply, name)) for name in _OPTIONAL_FIELDS)
-        rest = {name: value for name, value in fields if value not in (None, "", ())}
-        row = (key, reply.stop.value, reply.text, _encode(rest) if rest else None)
+    def forget_turns(self, ids: Iterable[str]) -> None:
         with self.db:
-            self.db.execute("REPLACE INTO replies VALUES (?, ?, ?, ?)", row)
+            self.db.executemany(
+                "DELETE FROM turns WHERE item = (SELECT number FROM items WHERE id = ?)", zip(ids)
+            )
 
-    def put_reading(self, key: str, reading: Reading) -> None:
-        body = READING.dump_json(reading).decode()
+    def put_reply(self, key: str, reply: Reply) -> Reply:
+        """The reply that stands: an earlier one, if two sessions asked the same thing at once."""
         with self.db:
-            self.db.execute("REPLACE INTO readings VALUES (?, ?)", (key, body))
+            written = self.db.execute(PUT_REPLY, _reply_row(key, reply)).rowcount
+        return reply if written else self.reply(key) or reply
 
-    def _scored(self) -> bool:
-        answered = "SELECT 1 FROM turns JOIN replies ON key = reply WHERE stop != 'error' LIMIT 1"
-        return self.db.execute(answered).fetchone() is not None
+    def put_derived(self, key: str, reply: Reply) -> None:
+        """A reply that no model made, and that is worked out anew each time."""
+        with self.db:
+            self.db.execute("REPLACE INTO replies VALUES (?, ?, ?, ?)", _reply_row(key, reply))
+
+    def set_aside(self, keys: Iterable[str]) -> None:
+        """Keep these replies, which were paid for, where no request will find them."""
+        with self.db:
+            self.db.executemany(
+                "UPDATE replies SET key = key || '.' || rowid WHERE key = ? AND stop != 'error'",
+                zip(keys),
+            )
+
+    def put_readings(self, readings: Mapping[str, Reading]) -> None:
+        rows = ((key, READING.dump_json(reading).decode()) for key, reading in readings.items())
+        with self.db:
+            self.db.executemany("INSERT OR IGNORE INTO readings VALUES (?, ?)", rows)
+
+    def _answered(self, column: str, values: Iterable[tuple[object]]) -> bool:
+        query = f"""SELECT 1 FROM turns JOIN replies ON key = reply
+            WHERE {column} = ? AND stop != 'error' LIMIT 1"""
+        return any(self.db.execute(query, value).fetchone() for value in values)
 
     def _archive(self) -> Path:
         places = (self.folder / "earlier" / str(number) for number in count(1))
@@ -123,7 +177,7 @@ class Writer(Store):
         place.mkdir(parents=True, exist_ok=True)
         draft = place / "unfinished"
         draft.unlink(missing_ok=True)
-        self.db.execute("VACUUM INTO ?", (str(draft),))
+        self.db.execute("VACUUM INTO ?", (draft.absolute().as_uri(),))
         draft.rename(place / FILE_NAME)
         return place
 
@@ -162,16 +216,7 @@ def writing_store(folder: Path) -> Iterator[Writer]:
                 connection.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
 
 
-def _basis(record: Record) -> object:
-    """What all of a run's turns depend on."""
-    return json.loads(
-        record.model_dump_json(
-            include={
-                "identity": True,
-                "conditions": True,
-                "mitigations": True,
-                "judge": True,
-                "script": {"formats"},
-            }
-        )
-    )
+def _reply_row(key: str, reply: Reply) -> tuple[str, str, str, str | None]:
+    fields = ((name, getattr(reply, name)) for name in _OPTIONAL_FIELDS)
+    rest = {name: value for name, value in fields if value not in (None, "", ())}
+    return key, reply.stop.value, reply.text, _encode(rest) if rest else None

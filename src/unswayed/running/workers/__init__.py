@@ -1,0 +1,39 @@
+"""Several copies of a model in Ray actors, which the runner sees as one model."""
+
+from unswayed.errors import UsageError, needs_extra
+from unswayed.models import Model, ModelOptions
+
+__all__ = ["on_workers"]
+
+MAX_WORKERS = 4096
+_NOT_ACROSS_WORKERS = {
+    "max_cost": "each worker would spend that much. Raise --concurrency in one process instead",
+    "batch": "a batch job needs no workers. Leave one of them out",
+}
+
+
+def on_workers(
+    name: str,
+    options: ModelOptions,
+    count: int,
+    address: str | None = None,
+    gpus: float | None = None,
+) -> Model:
+    """`count` copies of a model, on a private Ray instance or on the cluster at `address`.
+
+    `gpus` is what each copy gets. Ray starts on first use, and stops when the model is closed.
+    """
+    if not isinstance(name, str):
+        raise UsageError('Workers open a model by name. Give it as "python/module:function".')
+    if not 1 <= count <= MAX_WORKERS:
+        raise UsageError(f"--workers must be from 1 to {MAX_WORKERS}.")
+    if gpus is not None and not (0 <= gpus <= 1 or (gpus > 1 and float(gpus).is_integer())):
+        raise UsageError("--gpus-per-worker must be a whole number, or a fraction of one GPU.")
+    for option, reason in _NOT_ACROSS_WORKERS.items():
+        if options.get(option, False) is not False:
+            raise UsageError(f"--{option.replace('_', '-')} cannot go with --workers: {reason}.")
+    if ":" in options.get("device", ""):
+        raise UsageError("Ray gives each worker its GPUs. Leave out --device, or give just cuda.")
+    with needs_extra("ray", "--workers"):
+        from unswayed.running.workers.pool import Pool
+    return Pool(name, options, count, address, gpus)
