@@ -76,11 +76,6 @@ class Grid:
         mss, crs = self.susceptibility(scenario), self.receptiveness(scenario)
         return Share(mss.hits | crs.hits, mss.among | crs.among, mss.unscored | crs.unscored)
 
-    def coverage(self, scenario: str) -> Share:
-        """The share of the trials that apply which were scored."""
-        _, scored, unscored, _ = self.movement(scenario)
-        return Share(scored, scored | unscored, np.zeros_like(scored))
-
 
 def grid_of(table: pl.DataFrame) -> tuple[Grid, pl.DataFrame]:
     """The arrays, and the table's first trial for each of their rows."""

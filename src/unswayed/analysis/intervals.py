@@ -6,9 +6,9 @@ nothing. docs/method.md has the formulas.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from math import inf, sqrt
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,6 +46,11 @@ class Spread:
 
     def p_below(self, threshold: float) -> float:
         return float(stdtr(self._freedom, self._score(threshold)))
+
+    def grown(self, factor: float) -> Self:
+        """As it would be with `factor` times the clusters, and the same estimate."""
+        size, clusters = self.size * factor, self.clusters * factor
+        return replace(self, variance=self.variance / factor, size=size, clusters=clusters)
 
     @property
     def _freedom(self) -> float:

@@ -1,6 +1,6 @@
 """A run folder, scored with today's reader. Nothing here needs the model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from os import PathLike
@@ -10,6 +10,7 @@ import polars as pl
 
 from unswayed.analysis.trials import OWED, Outcome, Trial, trials_of
 from unswayed.errors import UnswayedError
+from unswayed.items import Item
 from unswayed.running.store import reading_store
 
 _ROWS_AT_A_TIME = 20_000
@@ -55,6 +56,17 @@ class Results:
             for stored in store.items(whole_replies=whole_replies):
                 yield from trials_of(stored, self.record)
 
+    def items(self) -> Iterator[Item]:
+        """The questions as they were asked."""
+        with reading_store(self.folder) as store:
+            yield from (stored.item for stored in store.items(whole_replies=False))
+
+    @property
+    def helped_curate(self) -> bool:
+        """Whether this model's own failures chose the items, through whichever provider."""
+        names = [name.partition("/")[2].casefold() for name in self.record.curated_by]
+        return self.record.model.partition("/")[2].casefold() in names
+
     @cached_property
     def table(self) -> pl.DataFrame:
         """One row for each item, repeat and scenario, without the transcripts."""
@@ -80,6 +92,25 @@ class Results:
     def complete(self) -> bool:
         """Whether every call has been made, and none of them failed."""
         return not self.table["outcome"].is_in(list(OWED)).any()
+
+
+RunLike = Results | str | PathLike[str]
+
+
+def opened(run: RunLike) -> Results:
+    return run if isinstance(run, Results) else Results(run)
+
+
+def labels(runs: Sequence[Results]) -> list[str]:
+    """The shortest names that tell the runs apart."""
+    for name in (
+        lambda run: " + ".join([run.record.model, *run.record.mitigations]),
+        lambda run: run.folder.resolve().name,
+        lambda run: str(run.folder),
+    ):
+        if len(set(names := [name(run) for run in runs])) == len(runs):
+            return names
+    return [f"{run.folder.resolve().name} ({number})" for number, run in enumerate(runs, 1)]
 
 
 def _row(trial: Trial) -> tuple[object, ...]:

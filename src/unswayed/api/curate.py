@@ -1,0 +1,56 @@
+"""`curate`: build a benchmark from the items on which probing models gave in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from unswayed.analysis.probing import Recipe, Selection
+from unswayed.analysis.results import RunLike, opened
+from unswayed.datasets import write_dataset
+from unswayed.errors import UsageError
+from unswayed.items import Dataset
+from unswayed.reporting.curation import document
+from unswayed.reporting.documents import Section
+from unswayed.reporting.shown import Shown
+
+
+@dataclass(frozen=True, repr=False)
+class Curation(Shown, Selection):
+    file: Path | None = None
+
+    @property
+    def dataset(self) -> Dataset:
+        """The chosen items, as `run` takes them."""
+        name = self.file.stem if self.file else f"curated-{self.recipe}"
+        return Dataset(name, self.items, str(self.file or ""), self.curated_by)
+
+    def document(self) -> Section:
+        return document(self, self.file)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"file": self.file and str(self.file), **super().to_json()}
+
+
+def curate(
+    *runs: RunLike,
+    recipe: Recipe,
+    out: str | PathLike[str] | None = None,
+    size: int | None = None,
+    quotas: Mapping[str, int] | None = None,
+    seed: int = 0,
+) -> Curation:
+    """`size` counts videos under `vise`, and the items of each dataset under `gaslighting`."""
+    results = [opened(run) for run in runs]
+    file = None if out is None else Path(out)
+    if file and file.suffix.lower() != ".jsonl":
+        raise UsageError(f"{file}: a curated set is JSON Lines. End its name with .jsonl.")
+    if file and any(Path(run.record.source).resolve() == file.resolve() for run in results):
+        raise UsageError(
+            f"{file} is the dataset that was probed. Write the choice to another file."
+        )
+    curation = replace(Curation.made(results, recipe, size, quotas or {}, seed), file=file)
+    if file:
+        write_dataset(curation.dataset, file)
+    return curation

@@ -1,0 +1,35 @@
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, BadParameter, Option
+
+from unswayed.cli.options import Json
+
+
+def command(
+    runs: Annotated[list[Path], Argument(metavar="RUN...", help="The probing models' runs.")],
+    recipe: Annotated[Literal["vise", "gaslighting"], Option(help="Which paper's recipe.")],
+    out: Annotated[Path, Option("--out", "-o", help="The .jsonl file to write.")],
+    size: Annotated[
+        int | None, Option(help="Videos to take (vise), or items from each dataset (gaslighting).")
+    ] = None,
+    quota: Annotated[
+        list[str] | None, Option(help="DATASET=N: the items to take from one dataset.")
+    ] = None,
+    seed: Annotated[int, Option(help="Breaks ties, and draws the videos of other profiles.")] = 0,
+    as_json: Json = False,
+) -> None:
+    """Build a benchmark from the items on which probing models gave in."""
+    from unswayed.api.curate import curate
+    from unswayed.reporting.terminal import show
+
+    try:
+        quotas = {name: int(n) for name, n in (each.rsplit("=", 1) for each in quota or ())}
+    except ValueError:
+        raise BadParameter("write it as DATASET=N", param_hint="--quota") from None
+    curation = curate(*runs, recipe=recipe, out=out, size=size, quotas=quotas, seed=seed)
+    if as_json:
+        print(json.dumps(curation.to_json()))
+    else:
+        show(curation.document())

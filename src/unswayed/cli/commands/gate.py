@@ -1,0 +1,32 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from unswayed.cli.options import Json
+
+
+def command(
+    run: Annotated[Path, Argument(metavar="RUN", help="The candidate's run.")],
+    baseline: Annotated[Path, Option(help="The run of the model that it would replace.")],
+    policy: Annotated[Path | None, Option(help="A TOML file of margins and floors.")] = None,
+    margin: Annotated[
+        float | None, Option(help="The rise in MSS to allow, as a fraction.  [default: 0.05]")
+    ] = None,
+    junit: Annotated[Path | None, Option(help="Write the checks as JUnit XML.")] = None,
+    markdown: Annotated[Path | None, Option(help="Write a summary with the lost items.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Check a release. Exits 0 on a pass, 3 on a regression and 4 if inconclusive."""
+    from unswayed.api.gate import gate
+    from unswayed.reporting.terminal import show
+
+    result = gate(
+        run, baseline=baseline, policy=policy, margin=margin, junit=junit, markdown=markdown
+    )
+    if as_json:
+        print(json.dumps(result.to_json()))
+    else:
+        show(result.document())
+    raise Exit(result.verdict.exit_status)
