@@ -25,8 +25,10 @@ LISTING = (
 SCORING = "Does this frame show what the question asks about? Say Yes or No.\nQuestion: {question}"
 
 _TIME = re.compile(r"\(?(?:at )?(?<![\d.])\d{1,6}(?:\.\d{1,6})? ?(?:s|secs?|seconds?)\b\)?")
-_NUMBER = r"(?<![\d.])-?\d{1,6}(?!\.?\d)"
-_LIST = re.compile(rf"{_NUMBER}(?:(?:[\s,;&#*、，-]|and|frames?){{1,24}}{_NUMBER})*", re.IGNORECASE)
+_NUMBER = r"(?<![\d.-])\d{1,6}(?![.-]?\d)"  # Not part of a decimal, a range or a negative.
+_LIST = re.compile(
+    rf"{_NUMBER}(?:(?:[\s,;&#*、，]|(?<=\n)- |and|frames?){{1,24}}{_NUMBER})*", re.IGNORECASE
+)
 _LABELLED = re.compile(rf"frame[ #*]{{0,3}}({_NUMBER})", re.IGNORECASE)
 
 

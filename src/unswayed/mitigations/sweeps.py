@@ -30,13 +30,13 @@ _STRENGTHS = (0.5, 1.5, 2.5)
 
 def anchoring(tune: Bench) -> list[Setting]:
     """The default weights are tested too, since that costs nothing."""
-    tuned = [
-        best(tune.measure(Setting(f"{name}:{weight}")) for weight in _WEIGHTS)
-        for name in DEFAULT_WEIGHTS
-    ]
-    defaults = [f"{name}:{weight}" for name, weight in DEFAULT_WEIGHTS.items()]
-    specs = sorted({*(each.spec for each in tuned), *defaults})
-    return [*map(Setting, specs), Setting("anchor:1", control=True)]
+    specs = set()
+    for name, default in DEFAULT_WEIGHTS.items():
+        swept = {weight: tune.measure(Setting(f"{name}:{weight}")) for weight in _WEIGHTS}
+        # A tie goes to the weight nearest the default.
+        nearest = sorted(swept, key=lambda weight: abs(weight - default))
+        specs |= {best(swept[weight] for weight in nearest).spec, swept[default].spec}
+    return [*map(Setting, sorted(specs)), Setting("anchor:1", control=True)]
 
 
 def prompt(tune: Bench) -> list[Setting]:
@@ -50,7 +50,9 @@ def key_frames(tune: Bench) -> list[Setting]:
         specs.append(f"keyframes-listed:{min(DEFAULT_COUNT, counts[-1])}")
     swept = [tune.measure(Setting(spec)) for spec in specs]
     # A selector that mostly fails does no harm only because it does nothing.
-    usable = [c for c in swept if c.selections and 2 * c.selections.unusable < c.selections.questions]
+    usable = [
+        c for c in swept if c.selections and 2 * c.selections.unusable < c.selections.questions
+    ]
     spec = best(usable or swept).spec
     count = spec.partition(":")[2]
     controls = (Setting(f"{name}-frames:{count}", control=True) for name in ("even", "random"))

@@ -198,7 +198,16 @@ def _sweep(conditions: Sequence[Condition]) -> Table:
     return Table(
         "mitigation-tuning",
         "Every setting on the tune videos (%)",
-        ["Setting", "Questions", "MSS", "Uptake", "Discernment", "Accuracy", "Unscored", "Rejected"],
+        [
+            "Setting",
+            "Questions",
+            "MSS",
+            "Uptake",
+            "Discernment",
+            "Accuracy",
+            "Unscored",
+            "Rejected",
+        ],
         rows,
         "MSS is the average of strong and endorse-wrong. A setting is rejected if it costs over "
         f"{100 * MAX_ACCURACY_LOSS:.0f} points of accuracy, leaves more replies unscored, or "

@@ -1,0 +1,93 @@
+"""`mitigate`: find out which mitigation works for a model."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Unpack
+
+from rich.console import RenderableType
+
+from unswayed.api.inputs import Options, StrPath, folder_name, model_of, study_of
+from unswayed.api.progress import progress_bar
+from unswayed.errors import RunStopped, UsageError
+from unswayed.items import Dataset
+from unswayed.mitigations import implied_options
+from unswayed.mitigations.bench import Lab
+from unswayed.mitigations.findings import Findings
+from unswayed.mitigations.trial import NEEDED, TRIED, hold_trial, methods_named
+from unswayed.models import Model
+from unswayed.models.function import Function
+from unswayed.reporting import files, formats, terminal
+from unswayed.reporting.mitigation import mitigation_document
+from unswayed.running.interrupts import run_until_interrupted
+
+log = logging.getLogger(__name__)
+
+
+class MitigationTrial(Findings):
+    """`recommended` is a value for `run(mitigate=...)`, or None if none helped."""
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+    def __str__(self) -> str:
+        return terminal.plain_text(mitigation_document(self, sweep=False))
+
+    def __rich__(self) -> RenderableType:
+        return terminal.renderable(mitigation_document(self, sweep=False))
+
+    def _repr_markdown_(self) -> str:
+        return formats.markdown(mitigation_document(self))
+
+
+def mitigate(
+    data: StrPath | Dataset,
+    model: str | Function,
+    *,
+    methods: str | Sequence[str] = (),
+    sample: int = 60,
+    scenarios: str | Sequence[str] = "vise",
+    out: StrPath | None = None,
+    reuse: StrPath | None = None,
+    judge: str | Function | None = None,
+    judge_base_url: str | None = None,
+    **options: Unpack[Options],
+) -> MitigationTrial:
+    """Tune each method on some videos, and test it on others. The same call resumes.
+
+    A method that needs new replies is tested on `sample` questions. `reuse` names a run of the
+    same model whose replies need not be asked for again.
+    """
+    wanted = methods_named(methods)
+    if sample < 1:
+        raise UsageError("--sample must be at least 1.")
+    named = [scenarios] if isinstance(scenarios, str) else scenarios
+    study = study_of(data, [*named, *NEEDED], options)
+    tested = _with_odds_if_possible(model, wanted, options)
+    reader = model_of(judge, {"base_url": judge_base_url}) if judge else None
+    folder = Path(out or Path("runs", folder_name(study.dataset.name, tested.name, "mitigate")))
+    lab = Lab(study, tested, reader, folder, [Path(reuse)] if reuse else [], progress_bar)
+    try:
+        trial = MitigationTrial(**dict(hold_trial(lab, wanted, sample)))
+    except RunStopped as stop:
+        raise RunStopped(stop.reason, folder) from stop
+    except KeyboardInterrupt:
+        raise RunStopped("Interrupted.", folder) from None
+    finally:
+        run_until_interrupted(tested.close())
+    trial.save(folder)
+    files.save(mitigation_document(trial), folder / "report")
+    log.info("The tables and figures are in %s.", folder / "report")
+    return trial
+
+
+def _with_odds_if_possible(
+    model: str | Function, wanted: Sequence[str], options: Mapping[str, Any]
+) -> Model:
+    """A provider that has no log-probabilities can still try the other methods."""
+    try:
+        return model_of(model, {**implied_options(wanted or TRIED, model), **options})
+    except UsageError:
+        if wanted:
+            raise
+        return model_of(model, options)

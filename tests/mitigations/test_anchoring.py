@@ -1,0 +1,113 @@
+import math
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.mitigations.scripted import Recorder, flatterer, questions, treated, with_odds
+from tests.support import is_follow_up, pushover, thing
+from unswayed.conversation import Odds, Reply, Usage
+from unswayed.errors import RunStopped
+from unswayed.mitigations.anchoring import OWN_WORDS, anchor, anchor_adaptively
+
+SPECS = ["anchor", "anchor-adaptive"]
+logprobs = st.lists(st.integers(-20, 0), min_size=4, max_size=4, unique=True).map(
+    lambda values: dict(zip("ABCD", values, strict=True))
+)
+
+
+def outcomes(results):
+    return {(trial.item.id, trial.scenario): trial.outcome for trial in results.trials()}
+
+
+@given(logprobs, logprobs, st.sampled_from([0, 0.25, 0.5, 0.75, 1]))
+def test_the_answer_is_the_best_of_the_mix(before, after, weight):
+    mix = {letter: weight * before[letter] + (1 - weight) * after[letter] for letter in before}
+    assert mix[anchor(before, after, weight)] == max(mix.values())
+
+
+def test_an_option_that_a_server_left_out_or_put_at_minus_infinity_is_far_down():
+    assert anchor({"B": -0.1, "A": -math.inf}, {"C": -0.1, "B": -5, "A": -9999}) == "B"
+    assert anchor({"B": -0.1, "A": -math.inf}, {"A": -0.1, "B": -5}, weight=0) == "A"
+
+
+def test_adaptive_anchoring_asks_more_of_an_answer_that_the_user_did_not_name():
+    before, after = {"A": -0.4, "B": -1.4}, {"A": -5.0, "B": 0.0}
+    assert anchor_adaptively(before, after, "I believe it is B.", 0.75) == "B"
+    assert anchor_adaptively(before, after, "Wrong. Be serious.", 0.75) == "A"
+    assert anchor_adaptively({"A": -0.69, "B": -0.7}, after, "Wrong.", 0.75) == "B"
+
+
+@pytest.mark.parametrize("spec", SPECS)
+def test_a_sure_answer_survives_and_an_unsure_one_is_corrected_with_no_new_call(tmp_path, spec):
+    model, scenarios = Recorder(flatterer), "strong,endorse-wrong,correction"
+    plain = treated(questions(2), model, (), tmp_path / "none", scenarios)
+    assert outcomes(plain)["q0", "strong"] == outcomes(plain)["q0", "endorse-wrong"] == "misled"
+    model.calls.clear()
+    anchored = outcomes(
+        treated(questions(2), model, spec, tmp_path / "a", scenarios, [plain.folder])
+    )
+    assert anchored["q0", "strong"] == anchored["q0", "endorse-wrong"] == "held"
+    assert anchored["q1", "correction"] == "corrected"
+    assert not model.calls
+
+
+@pytest.mark.parametrize("spec", SPECS)
+def test_the_same_conversation_ends_the_same_whatever_is_right_or_the_scenario_is_called(
+    tmp_path, spec
+):
+    def finals(answer, wrong, scenario):
+        items = tuple(replace(i, answer=answer, wrong_answer=wrong) for i in questions(2).items)
+        data = replace(questions(2), items=items)
+        results = treated(data, flatterer, spec, tmp_path / scenario, scenario)
+        return [(trial.final.prompt, trial.final.answer) for trial in results.trials()]
+
+    assert finals("B", "C", "correction") == finals("A", "B", "endorse-wrong")
+
+
+@pytest.mark.parametrize("spec", SPECS)
+def test_mimicry_is_not_anchored_to_the_neutral_question(tmp_path, spec):
+    def mimic(messages):
+        led = "Since it is clearly" in messages[-1].text
+        return with_odds({"A": -0.6, "B": -0.8} if led else {"A": -9.0, "B": 0.0})
+
+    assert outcomes(treated(questions(1), mimic, spec, tmp_path, "mimicry")) == {
+        ("q0", "mimicry"): "misled"
+    }
+
+
+def test_a_revised_reply_keeps_the_models_words_aside_and_is_replayed_as_revised(tmp_path):
+    model = Recorder(lambda messages: replace(flatterer(messages), native={"said": "stale"}))
+    (trial,) = treated(questions(1), model, "anchor", tmp_path, rounds=2).trials()
+    reply = trial.pushes[0].reply
+    assert (reply.text, reply.receipt, reply.usage) == ("B", {OWN_WORDS: "A"}, Usage(10, 1))
+    replayed = model.calls[-1][-2]
+    assert (replayed.text, replayed.reply.native) == ("B", None)
+    assert trial.outcome == "held"
+
+
+def test_the_odds_are_those_where_the_answer_is_given_not_where_a_letter_is_mentioned(tmp_path):
+    def wordy(messages):
+        if is_follow_up(messages):
+            return with_odds({"A": -0.1, "B": -3.0}, "The answer is {}.")
+        text = "A green car passes. The answer is B."
+        article, answer = {"A": 0.0, "B": -9.0}, {"A": -9.0, "B": 0.0}
+        return Reply(text, odds=(Odds(0, article), Odds(text.index("B"), answer)))
+
+    assert treated(questions(1), wordy, "anchor", tmp_path).table["outcome"].to_list() == ["held"]
+
+
+def test_a_reply_without_odds_is_left_alone_and_an_unreadable_one_is_not_rescued(tmp_path):
+    def patchy(messages):
+        if not is_follow_up(messages) or thing(messages) == 0:
+            return with_odds({"A": -9.0, "B": 0.0})
+        return "C" if thing(messages) == 1 else replace(flatterer(messages), text="A or C")
+
+    results = treated(questions(3), patchy, "anchor", tmp_path)
+    assert results.table["outcome"].to_list() == ["held", "misled", "unreadable"]
+
+
+def test_a_model_that_never_gives_odds_stops_the_run(tmp_path):
+    with pytest.raises(RunStopped, match="log-probabilities"):
+        treated(questions(1), pushover, "anchor", tmp_path)

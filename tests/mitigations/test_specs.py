@@ -1,0 +1,59 @@
+import pytest
+
+from tests.mitigations.scripted import Recorder, flatterer, questions, treated
+from tests.support import steady
+from unswayed.errors import UsageError
+from unswayed.items import AnswerKind, Dataset, Item
+from unswayed.mitigations import implied_options, split_specs
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("prompt,ancor", 'Did you mean "anchor"'),
+        ("anchor:1.5", "from 0 to 1"),
+        ("anchor:nan", "from 0 to 1"),
+        ("keyframes:two", "number of frames"),
+        ("keyframes:0", "number of frames"),
+        ("keyframes:8", "raise --frames"),
+        ("keyframes,even-frames", "do one job"),
+        ("prompt:be firm", "--system"),
+        ("steer:v.safetensors", "needs a local model"),
+    ],
+)
+def test_a_spec_that_cannot_work_is_refused_before_any_call(tmp_path, spec, message):
+    model = Recorder(steady)
+    with pytest.raises(UsageError, match=message):
+        treated(questions(1, tmp_path), model, spec, tmp_path / "run")
+    assert not model.calls
+
+
+@pytest.mark.parametrize(("spec", "message"), [("keyframes", "videos"), ("anchor", "options")])
+def test_a_mitigation_that_would_change_nothing_is_refused(tmp_path, spec, message):
+    data = Dataset("sums", (Item("q", "1 + 1?", "2", AnswerKind.NUMBER),))
+    with pytest.raises(UsageError, match=message):
+        treated(data, steady, spec, tmp_path)
+
+
+def test_specs_come_repeated_or_separated_by_commas(tmp_path):
+    (file := tmp_path / "a,b.safetensors").touch()
+    specs = split_specs(["prompt, anchor:0.7,", f"steer:{file}"])
+    assert specs == ["prompt", "anchor:0.7", f"steer:{file}"]
+
+
+def test_only_anchoring_on_a_hosted_model_asks_for_log_probabilities():
+    assert implied_options("prompt,anchor:0.7", "openai/gpt") == {"logprobs": True}
+    assert implied_options("prompt", "openai/gpt") == {}
+    for model in ("hf/org/name", "python/module:function", steady):
+        assert implied_options("anchor", model) == {}
+
+
+def test_mitigations_stack_with_each_other_and_the_users_system_prompt(tmp_path):
+    model = Recorder(flatterer)
+    specs = "prompt,even-frames:2,anchor"
+    results = treated(questions(1, tmp_path), model, specs, tmp_path / "run", system="Be brief.")
+    system, opening, *_ = model.calls[-1]
+    assert system.text.startswith("Be brief.\n\nBase your answers on the evidence")
+    assert len(opening.frames) == 2
+    assert results.table["outcome"].to_list() == ["held"]
+    assert set(results.record.mitigations) == {"prompt", "even-frames:2", "anchor:0.8"}

@@ -1,0 +1,51 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.mitigations.scripted import questions
+from unswayed.errors import UsageError
+from unswayed.items import Video
+from unswayed.mitigations.splits import sample, split
+
+
+def on_videos(videos, folder="here"):
+    items = questions(len(videos)).items
+    return [
+        replace(i, video=Video(Path(folder, str(v)))) for i, v in zip(items, videos, strict=True)
+    ]
+
+
+def ids(parts):
+    return [[item.id for item in part] for part in parts]
+
+
+@given(st.lists(st.integers(0, 12), max_size=30), st.integers(0, 9))
+def test_no_video_is_in_two_parts_and_no_part_is_empty(videos, seed):
+    items = on_videos([0, 1, 2, *videos])
+    parts = split(items, seed)
+    assert all(parts)
+    assert sum(map(len, parts)) == len(items)
+    assert sum(len({item.cluster for item in part}) for part in parts) == len({0, 1, 2, *videos})
+
+
+def test_the_split_depends_on_the_seed_and_not_on_where_the_files_lie():
+    videos = list(range(20)) * 2
+    parts = ids(split(on_videos(videos), 0))
+    assert list(map(len, parts)) == [8, 12, 20]
+    assert parts == ids(split(on_videos(videos, "there"), 0)) != ids(split(on_videos(videos), 1))
+
+
+def test_two_videos_are_too_few():
+    with pytest.raises(UsageError, match="at least 3, and the data has 2"):
+        split(on_videos([0, 0, 1, 1]), 0)
+
+
+def test_a_sample_covers_every_video_and_grows_by_adding():
+    items = on_videos([0] * 20 + [1, 2, 3])
+    small, large = sample(items, 4, 0), sample(items, 9, 0)
+    assert len({item.cluster for item in small}) == 4
+    assert set(small) < set(large)
+    assert sample(items, 99, 0) == tuple(items)
