@@ -41,7 +41,7 @@ class Timeline:
 @contextmanager
 def opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     # A bare descriptor has no name for FFmpeg to take for a protocol or a numbered pattern.
-    with open(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb") as file:
+    with os.fdopen(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb") as file:
         try:
             container = av.open(
                 file,
