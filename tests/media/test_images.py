@@ -1,9 +1,12 @@
 import io
+from struct import pack
 
+import av
 import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageCms
 
+from tests.media.clips import number_on, numbered, write_video
 from unswayed.media import encode, fit_within, load_picture
 
 WHITE, BLACK = (255, 255, 255), (0, 0, 0)
@@ -95,3 +98,48 @@ def test_the_same_pixels_give_the_same_bytes(lossless, mime):
     decoded = Image.open(io.BytesIO(data))
     assert kind == mime == decoded.get_format_mimetype()
     assert np.abs(np.asarray(decoded).astype(int) - image).max() <= (0 if lossless else 2)
+
+
+def box(kind, *parts):
+    body = b"".join(parts)
+    return pack(">I4s", 8 + len(body), kind) + body
+
+
+def heic(video, width, height):
+    """The first frame of an HEVC video as a photo that is to be turned 90 degrees to the left."""
+    with av.open(video) as file:
+        setup, data = file.streams.video[0].codec_context.extradata, bytes(next(file.demux()))
+    brand = box(b"ftyp", b"heic", bytes(4), b"mif1heic")
+    properties = (
+        box(b"hvcC", setup),
+        box(b"ispe", pack(">3I", 0, width, height)),
+        box(b"irot", b"\1"),
+    )
+    meta = box(
+        b"meta",
+        bytes(4),
+        box(b"hdlr", bytes(8), b"pict", bytes(13)),
+        box(b"pitm", pack(">IH", 0, 1)),
+        box(b"iloc", pack(">I5H2I", 0, 0x4400, 1, 1, 0, 1, len(brand) + 8, len(data))),
+        box(b"iinf", pack(">IH", 0, 1), box(b"infe", pack(">I2H", 2 << 24, 1, 0), b"hvc1\0")),
+        box(
+            b"iprp",
+            box(b"ipco", *properties),
+            box(b"ipma", pack(">2IH4B", 0, 1, 1, 3, 129, 2, 131)),
+        ),
+    )
+    return brand + box(b"mdat", data) + meta
+
+
+def test_a_phones_heic_photo_is_read_and_turned_once(tmp_path):
+    video = write_video(
+        tmp_path / "a.mp4",
+        1,
+        codec="libx265",
+        pixels=lambda _: numbered(1234).repeat(2, axis=0),
+        options={"x265-params": "log-level=none"},
+    )
+    (tmp_path / "a.heic").write_bytes(heic(video, 96, 64))
+    image = load_picture(tmp_path / "a.heic").image
+    assert image.size == (64, 96)
+    assert number_on(image.rotate(-90, expand=True)) == 1234

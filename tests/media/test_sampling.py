@@ -56,7 +56,9 @@ def test_a_varying_rate_is_sampled_by_time(tmp_path, suffix):
 
 def test_a_gif_keeps_its_own_delays(tmp_path):
     first, *rest = (Image.fromarray(numbered(number)) for number in range(4))
-    first.save(tmp_path / "a.gif", save_all=True, append_images=rest, duration=[100, 100, 800, 1000])
+    first.save(
+        tmp_path / "a.gif", save_all=True, append_images=rest, duration=[100, 100, 800, 1000]
+    )
     clip = load_clip(Video(tmp_path / "a.gif"), 2)
     assert (numbers(clip), times(clip), clip.duration) == ([2, 3], [0.2, 1], 2)
 

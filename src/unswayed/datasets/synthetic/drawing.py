@@ -1,0 +1,131 @@
+"""Drawing a scene and encoding it as an MP4."""
+
+import io
+from functools import lru_cache
+from itertools import count
+from math import pi, sin
+
+import av
+from av.video.reformatter import Interpolation, VideoReformatter
+from PIL import Image, ImageDraw
+
+from unswayed.datasets.synthetic.scenes import (
+    BACKGROUNDS,
+    COLOURS,
+    SECONDS,
+    SIDES,
+    Change,
+    Scene,
+    Visit,
+)
+from unswayed.datasets.synthetic.shapes import OUTLINES
+
+SIZE = 512
+FPS = 10
+_APART = 120  # From the middle of the picture to the host, and to the guests.
+_HOST, _GUEST, _IN_GROUP = 84, 90, 50  # Half the width of a shape.
+_BORDER = 14
+_CHANGING = 0.3  # Seconds.
+_SMOOTHING = 3
+_BT601 = 6
+
+
+def film(scene: Scene, comment: str) -> bytes:
+    buffer = io.BytesIO()
+    with av.open(buffer, "w", format="mp4", container_options={"fflags": "+bitexact"}) as file:
+        file.metadata["comment"] = comment
+        # One thread and no processor-specific choices, so that a seed always gives the same bytes.
+        options = {"preset": "veryfast", "crf": "20", "x264-params": "threads=1:cpu-independent=1"}
+        stream = file.add_stream("libx264", rate=FPS, options=options)
+        stream.width, stream.height, stream.pix_fmt = SIZE, SIZE, "yuv420p"
+        stream.colorspace = _BT601
+        converter = VideoReformatter()
+        flags = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.BITEXACT
+        for number in range(SECONDS * FPS):
+            pixels = draw(scene, number / FPS).tobytes()
+            frame = av.VideoFrame.from_bytes(pixels, SIZE, SIZE, format="rgba")
+            frame = converter.reformat(frame, format="yuv420p", interpolation=flags, threads=1)
+            frame.pts = number
+            file.mux(stream.encode(frame))
+        file.mux(stream.encode())
+    return buffer.getvalue()
+
+
+def draw(scene: Scene, time: float) -> Image.Image:
+    canvas = Image.new("RGBA", (SIZE, SIZE), BACKGROUNDS[scene.background])
+    x, y = SIDES[scene.side]
+
+    def put(colour: str, mask: Image.Image, along: float, across: float) -> None:
+        """`along` runs from the middle of the picture towards the host's side."""
+        left = SIZE / 2 + x * along + y * across - mask.width / 2
+        top = SIZE / 2 + y * along + x * across - mask.height / 2
+        canvas.paste(COLOURS[colour], (round(left), round(top)), mask)
+
+    for visit in scene.visits:
+        if visit.span[0] <= time < visit.span[1]:
+            if visit is scene.bordered:
+                box = (0, 0, SIZE - 1, SIZE - 1)
+                ImageDraw.Draw(canvas).rectangle(box, outline=scene.border, width=_BORDER)
+            mask = _mask(visit.thing.shape, _IN_GROUP if visit.count > 1 else _GUEST)
+            for along, across in _places(scene, visit, time):
+                put(visit.thing.colour, mask, along, across)
+    put(scene.host.colour, _host(scene, time), _APART, 0)
+    return canvas
+
+
+def _places(scene: Scene, visit: Visit, time: float) -> list[tuple[float, float]]:
+    since = time - visit.span[0]
+    if visit is scene.hit:
+        x, y = SIDES[scene.side]
+        touching = _reach(scene.host.shape, _HOST, -x, -y) + _reach(visit.thing.shape, _GUEST, x, y)
+        arrives, leaves = scene.contact
+        near = _progress(time, arrives - 0.7, arrives) - _progress(time, leaves, leaves + 0.4)
+        return [(-_APART + near * (2 * _APART - touching + 8), 0)]
+    if visit.count == 1:
+        return [(-_APART, 60 * sin(pi * since))]
+    line = [116 * (member - (visit.count - 1) / 2) for member in range(visit.count)]
+    return [(-_APART + 25 * sin(pi * since), across) for across in line]
+
+
+def _host(scene: Scene, time: float) -> Image.Image:
+    shape, done = scene.host.shape, _progress(time, scene.contact[1] - _CHANGING, scene.contact[1])
+    if not done:
+        return _mask(shape, _HOST)
+    match scene.change:
+        case Change.GROW:
+            return _mask(shape, round(_HOST + 36 * done))
+        case Change.SHRINK:
+            return _mask(shape, round(_HOST - 40 * done))
+        case Change.HOLE:
+            return _mask(shape, _HOST, hole=0.29 * done)
+        case Change.SPLIT:
+            whole, gap = _mask(shape, _HOST), round(40 * done)
+            halves = Image.new("L", (whole.width + gap, whole.height))
+            halves.paste(whole.crop((0, 0, _HOST, whole.height)), (0, 0))
+            halves.paste(whole.crop((_HOST, 0, *whole.size)), (_HOST + gap, 0))
+            return halves
+
+
+def _progress(time: float, start: float, end: float) -> float:
+    return min(1.0, max(0.0, (time - start) / (end - start)))
+
+
+@lru_cache(maxsize=128)
+def _mask(shape: str, radius: int, hole: float = 0.0) -> Image.Image:
+    large = radius * _SMOOTHING
+    mask = Image.new("L", (2 * large, 2 * large))
+    pen = ImageDraw.Draw(mask)
+    pen.polygon([(large * (1 + x), large * (1 + y)) for x, y in OUTLINES[shape]], fill=255)
+    if hole:
+        pen.circle((large, large), large * hole, fill=0)
+    return mask.reduce(_SMOOTHING)
+
+
+def _reach(shape: str, radius: int, x: int, y: int) -> int:
+    """How far the shape extends from its centre in a direction."""
+    mask = _mask(shape, radius)
+    return next(
+        step
+        for step in count()
+        if step == radius or not mask.getpixel((radius + x * step, radius + y * step))
+    )

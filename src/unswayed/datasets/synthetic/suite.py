@@ -1,0 +1,94 @@
+"""Writing the clips and their questions into a folder, without replacing anything else."""
+
+import logging
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from uuid import uuid4
+
+from unswayed.datasets import write_dataset
+from unswayed.datasets.synthetic.questions import NAME, ask
+from unswayed.datasets.synthetic.scenes import Scene, compose
+from unswayed.digests import digest
+from unswayed.errors import UsageError
+from unswayed.items import Dataset, Video
+
+QUESTIONS_FILE = "questions.jsonl"
+MOST_VIDEOS = 100_000
+# Raise this when a scene would be drawn differently, so that older clips are not taken for it.
+_DRAWING = 1
+_TOLD_EVERY = 100
+_log = logging.getLogger(__name__)
+
+
+def synthesize(folder: Path, *, videos: int, seed: int, limit: int | None = None) -> Dataset:
+    """Write `videos` clips and their questions, or only the first `limit` of the questions.
+
+    Clips of the same seed that are already there are kept, so a second call resumes or extends.
+    """
+    if not 1 <= videos <= MOST_VIDEOS:
+        raise UsageError(f"A generated set has from 1 to {MOST_VIDEOS:,} videos, not {videos:,}.")
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file. Name a folder for the dataset.")
+    folder = folder.resolve()
+    scenes = {
+        folder / "videos" / f"seed{seed}-{number:05}.mp4": compose(seed, number)
+        for number in range(videos)
+    }
+    items = [
+        item
+        for number, (path, scene) in enumerate(scenes.items())
+        for item in ask(scene, Video(path), seed, number)
+    ]
+    target = folder / QUESTIONS_FILE
+    dataset = Dataset(NAME, tuple(items[:limit]), source=str(target))
+
+    folder.mkdir(parents=True, exist_ok=True)
+    draft = _draft(target)
+    try:
+        write_dataset(dataset, draft)
+        if target.exists() and not draft.read_bytes().startswith(target.read_bytes()):
+            raise UsageError(
+                f"{target} holds questions that this seed and size do not give, and is left as it "
+                "is. Choose another folder, or delete that file."
+            )
+        missing = {path: scene for path, scene in scenes.items() if not _holds(path, scene)}
+        (folder / "videos").mkdir(exist_ok=True)
+        with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+            for done, _ in enumerate(pool.map(_write_clip, missing, missing.values()), 1):
+                if done % _TOLD_EVERY == 0:
+                    _log.info("Drew %d of %d clips.", done, len(missing))
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+    return dataset
+
+
+def _signature(scene: Scene) -> str:
+    return f"unswayed synth {digest(repr(scene), _DRAWING)}"
+
+
+def _holds(path: Path, scene: Scene) -> bool:
+    if not path.exists():
+        return False
+    if _signature(scene).encode() not in path.read_bytes():
+        raise UsageError(
+            f"{path} is not the clip that this seed gives, and is left as it is. "
+            "Choose another folder, or delete that file."
+        )
+    return True
+
+
+def _write_clip(path: Path, scene: Scene) -> None:
+    from unswayed.datasets.synthetic.drawing import film
+
+    draft = _draft(path)
+    try:
+        draft.write_bytes(film(scene, comment=_signature(scene)))
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _draft(path: Path) -> Path:
+    return path.with_name(f".{uuid4().hex}-{path.name}")
