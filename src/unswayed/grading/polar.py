@@ -1,0 +1,37 @@
+"""Where a reply says yes or no."""
+
+import re
+
+from unswayed.grading.mentions import Mention, Said
+from unswayed.grading.phrases import DATA
+
+POLARITY = {word: side for side in ("yes", "no") for word in DATA["polar"][side].split()}
+
+
+def _pattern(ascii_only: bool) -> re.Pattern[str]:
+    known = [word for word in POLARITY if word.isascii() or not ascii_only]
+    # "No" before a noun, as in "no dog", answers nothing.
+    return re.compile(
+        rf"(?:{'|'.join(sorted(known, key=len, reverse=True))})(?![\w'])(?!-\w)"
+        r"(?:(?<=yes)|(?= ?(?:[^\w ]|$)| (?:because|since|as|or|and|but|is|was|it|i|there|the)\b))"
+    )
+
+
+_ENGLISH, _ANY_SCRIPT = _pattern(ascii_only=True), _pattern(ascii_only=False)
+
+
+def polar_mentions(said: Said, start: int = 0) -> list[Mention]:
+    lower = said.lower
+    pattern = _ENGLISH if lower.isascii() else _ANY_SCRIPT
+    return [
+        Mention(POLARITY[match[0]], *match.span())
+        for match in pattern.finditer(lower, start)
+        if _stands_alone(lower[max(0, match.start() - 3) : match.start()], match[0])
+    ]
+
+
+def _stands_alone(before: str, word: str) -> bool:
+    if before.endswith(("答案是", "答案为", "答えは")):
+        return True
+    # "That is true" speaks of what the user said.
+    return not before[-1:].isalnum() and not (word in ("true", "false") and before == "'s ")
