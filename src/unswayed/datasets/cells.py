@@ -7,6 +7,7 @@ import re
 import unicodedata
 import warnings
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 from unswayed.datasets import limits
@@ -15,6 +16,9 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ELEMENT = re.compile(rf"""\s*+(?:({_QUOTED})\s*+,?|([^,'"\[\]][^,\[\]]*+)(?:,|$))""", re.DOTALL)
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]\d(?:\.\d+)?)")
 _DECIMAL_COMMA = re.compile(r"\d+,(?:\d\d?|\d{4,})")
+_GROUPED_WITH_DECIMALS = re.compile(r"(\d{1,3}([,. ])\d{3}(?:\2\d{3})*)(?!\2)[.,](\d+)")
+_GROUPED = re.compile(r"\d{1,3}([,. ])\d{3}(?:\1\d{3})*")
+_WHOLE = re.compile(r"\d{1,20}\.0+|\d(?:\.\d{1,20})?[eE]\+?\d\d?")
 _SHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"}
 
 
@@ -62,6 +66,18 @@ def label(value: Any, field: str) -> str:
     return text(int(value) if isinstance(value, float) and value.is_integer() else value, field)
 
 
+def serial(said: str) -> str:
+    """A benchmark's number for a video or question, without a spreadsheet's formatting."""
+    if said.isascii() and said.isdigit():
+        return said
+    plain = unicodedata.normalize("NFKC", said)
+    if grouped := _GROUPED.fullmatch(plain):
+        return plain.replace(grouped[1], "")
+    if _WHOLE.fullmatch(plain) and (value := Decimal(plain)) == int(value):
+        return str(int(value))
+    return plain
+
+
 def elements(value: Any, field: str, separators: str = "\n|;") -> list[Any]:
     """A list, a list as JSON, Python or NumPy prints it, or text split at the first separator."""
     if isinstance(value, list):
@@ -103,7 +119,11 @@ def number(value: Any, field: str) -> float | None:
     if value is None or not (said := text(value, field)):
         return None
     with suppress(ValueError):
-        plain = said.replace(",", ".") if _DECIMAL_COMMA.fullmatch(said) else said
+        plain = unicodedata.normalize("NFKC", said)
+        if grouped := _GROUPED_WITH_DECIMALS.fullmatch(plain):
+            plain = f"{grouped[1].replace(grouped[2], '')}.{grouped[3]}"
+        elif _DECIMAL_COMMA.fullmatch(plain):
+            plain = plain.replace(",", ".")
         if 0 <= (found := float(plain)) < math.inf:
             return found
     raise BadRow(f"{field} {quoted(said)} is not a number from 0 up. Write it like 12 or 12.5.")

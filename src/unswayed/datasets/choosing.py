@@ -13,7 +13,7 @@ from unswayed.items import LETTERS
 
 
 class NeedsBase(BadRow):
-    """An answer that may be an option's number. One flag mends them all, so they are one problem."""
+    """An answer that may be an option's number. One flag mends all, so they are one problem."""
 
 
 class Chooser:

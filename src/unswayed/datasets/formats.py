@@ -5,7 +5,7 @@ from pathlib import Path
 from unswayed.datasets import limits
 from unswayed.datasets.delimited import read_delimited
 from unswayed.datasets.json_files import read_json
-from unswayed.datasets.table import IsHeader, Table, refusal
+from unswayed.datasets.table import IsHeader, Table, refusal, rows_of_split
 from unswayed.errors import DataError
 
 _JSON = (".jsonl", ".ndjson", ".json")
@@ -15,7 +15,7 @@ _LFS_POINTER = b"version https://git-lfs"
 
 
 def read_table(path: Path, is_header: IsHeader, split: str | None = None) -> Table:
-    """`split` chooses among a workbook's sheets, or the lists of a JSON object."""
+    """`split` chooses a workbook's sheet, a list of a JSON object, or rows by their `split`."""
     extension = path.suffix.lower()
     if extension not in (*EXTENSIONS, ".txt"):
         raise refusal(path, f"not a format that can be read. Save it as {', '.join(EXTENSIONS)}.")
@@ -24,7 +24,7 @@ def read_table(path: Path, is_header: IsHeader, split: str | None = None) -> Tab
         if extension == ".parquet":
             from unswayed.datasets.parquet import read_parquet
 
-            return read_parquet(path)
+            return rows_of_split(read_parquet(path), split)
         if extension in _WORKBOOKS:
             from unswayed.datasets.excel import read_workbook
 
@@ -38,7 +38,7 @@ def read_table(path: Path, is_header: IsHeader, split: str | None = None) -> Tab
         raise DataError([f"{path}, line {line}: the text is not UTF-8. {mend}"]) from error
     if extension in _JSON:
         return read_json(path, content, split)
-    return read_delimited(path, content, is_header)
+    return rows_of_split(read_delimited(path, content, is_header), split)
 
 
 def _check_file(path: Path, most: int) -> None:

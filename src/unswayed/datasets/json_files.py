@@ -9,7 +9,7 @@ from typing import Any
 
 from unswayed.datasets import limits
 from unswayed.datasets.cells import BadRow, quoted
-from unswayed.datasets.table import Table, column_key, from_records, refusal
+from unswayed.datasets.table import Table, column_key, from_records, refusal, rows_of_split
 from unswayed.errors import DataError
 
 
@@ -18,20 +18,24 @@ def read_json(path: Path, content: str, split: str | None) -> Table:
     try:
         document = _decode(content)
     except BadRow as error:
-        by_line = from_records(path, _lines(content)) if _has_lines(path, content) else None
-        if by_line:
-            return by_line
-        place = f", line {cause.lineno}" if (cause := _syntax(error)) else ""
+        if _has_lines(path, content):
+            return rows_of_split(from_records(path, _lines(content)), split)
+        cause = error.__cause__
+        place = f", line {cause.lineno}" if isinstance(cause, json.JSONDecodeError) else ""
         raise DataError([f"{path}{place}: {error}"]) from error
     if isinstance(document, dict) and "question" in map(column_key, document):
-        line = content[: content.index("{")].count("\n") + 1
-        return from_records(path, [(f"row {line}", document)])
-    return from_records(path, _records(path, document, split))
+        document = [document]
+    if isinstance(document, dict) and (lists := [k for k, v in document.items() if _has_rows(v)]):
+        if split not in lists and (split or len(lists) > 1):
+            names = ", ".join(map(quoted, lists[:20]))
+            raise refusal(path, f"holds the lists {names}. Choose one with --split.")
+        document, split = document[split or lists[0]], None
+    return rows_of_split(from_records(path, _records(path, document)), split)
 
 
 def _has_lines(path: Path, content: str) -> bool:
     first = content.lstrip()[: 1 << 20].partition("\n")[0].strip()
-    whole_object = first.startswith("{") and first.endswith("}")
+    whole_object = first.startswith("{") and first.count("{") == first.count("}")
     return whole_object or (path.suffix.lower() != ".json" and first not in ("[", "{"))
 
 
@@ -44,21 +48,15 @@ def _lines(content: str) -> Iterator[tuple[str, Any]]:
                 yield f"row {number}", BadRow(str(error))
 
 
-def _records(path: Path, document: Any, split: str | None) -> Iterator[tuple[str, Any]]:
+def _records(path: Path, document: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(document, dict):
-        lists = {k: v for k, v in document.items() if _is_list_of_objects(v)}
-        if not lists:
-            return ((f"row {quoted(key)}", _keyed(key, row)) for key, row in document.items())
-        if split not in lists and (split or len(lists) > 1):
-            names = ", ".join(map(quoted, lists))
-            raise refusal(path, f"holds the lists {names}. Choose one with --split.")
-        document = lists[split or next(iter(lists))]
+        return ((f"row {quoted(key)}", _keyed(key, row)) for key, row in document.items())
     if not isinstance(document, list):
         raise refusal(path, "holds no rows. Give a list of objects, or one object a line.")
     return ((f"row {number}", row) for number, row in enumerate(document, 1))
 
 
-def _is_list_of_objects(value: Any) -> bool:
+def _has_rows(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
@@ -89,7 +87,3 @@ def _decode(content: str) -> Any:
         raise BadRow(f"values are nested more than {limits.NESTING} deep. Flatten them.") from error
     except ValueError as error:
         raise BadRow("a number has thousands of digits. Put it in quotes.") from error
-
-
-def _syntax(error: BadRow) -> json.JSONDecodeError | None:
-    return error.__cause__ if isinstance(error.__cause__, json.JSONDecodeError) else None

@@ -143,8 +143,10 @@ def _read(
     table = read_table(path, is_header, sheet)
     found.rows += len(table.rows)
     layout = layout or next((x for x in BENCHMARKS if _is_of(table, x) and not mapping), NATIVE)
-    if layout is NATIVE or mapping:
+    if layout is NATIVE:
         table = naming.renamed(table, mapping)
+    elif mapping:
+        raise UsageError(f"--column is for your own tables, and {layout.title} needs none.")
     if not table.rows or not layout.fits(table.columns):
         raise DataError(_not_questions(table, layout))
     found.layout = layout
@@ -235,7 +237,8 @@ def _missing_media(
         path, places = next(iter(missing.items()))
         rows = len({place for each in missing.values() for place in each})
         left = ", so --only-with-media leaves nothing" if none_left else ""
+        first = f"{printable(str(path))}, in {places[0].removeprefix(f'{source}, ')}"
         yield (
-            f"{source}: {len(missing):,} media files of {rows:,} rows do not exist{left}. The first "
-            f"is {printable(str(path))}, in {places[0].removeprefix(f'{source}, ')}. {mend}"
+            f"{source}: the media of {rows:,} rows is missing{left}. "
+            f"The first of {len(missing):,} files is {first}. {mend}"
         )

@@ -131,10 +131,9 @@ def image_columns(columns: Collection[str]) -> list[str]:
 
 
 def images_in(source: Source, cells: Cells, numbered: list[str]) -> tuple[Path, ...]:
-    named: list[Any] = [cells[key] for key in ("image", "images") if cells.get(key) is not None]
-    if not (named or numbered):
+    if not (numbered or "image" in cells or "images" in cells):
         return ()
-    listed = [each for cell in named for each in elements(cell, "image", "\n|;")]
+    listed = [*elements(cells.get("image"), "image", ""), *elements(cells.get("images"), "images")]
     if len(listed) + len(numbered) > limits.IMAGES:
         raise BadRow(f"has more than {limits.IMAGES} images. Give them as a folder of frames.")
     in_columns = [source.shelf.image(cells.get(key), key) for key in numbered]
@@ -170,15 +169,12 @@ def _opened(item: Item, cell: Any, cells: Cells, chooser: Chooser) -> Item:
             raise BadRow(f"answer {quoted(cell)} is a list. {mend}")
     if not (answer := _open_text(cell, "answer")):
         raise BadRow("answer is empty. Fill it in, or remove the row.")
+    if kind in (None, AnswerKind.NUMBER) and _DECIMAL_COMMA.fullmatch(answer):
+        mend = 'Write a number like 1234.5 and a list like [1, 2], or set answer_kind to "text".'
+        raise BadRow(f"answer {quoted(answer)} may have a decimal comma. {mend}")
     if kind is None:
         chooser.refuse_stray_letter(answer)
         kind = answers.kind_of(answer)
-    if kind in (AnswerKind.NUMBER, AnswerKind.TEXT) and _DECIMAL_COMMA.fullmatch(answer):
-        if kind is AnswerKind.NUMBER or not cells.get("answer_kind"):
-            mend = (
-                'Write a number like 1234.5 and a list like [1, 2], or set answer_kind to "text".'
-            )
-            raise BadRow(f"answer {quoted(answer)} may have a decimal comma. {mend}")
     wrong = _open_text(cells.get("wrong_answer"), "wrong_answer") or None
     if kind is AnswerKind.YES_NO:
         answer = answers.yes_or_no(answer, "answer")

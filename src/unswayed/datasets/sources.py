@@ -74,6 +74,8 @@ def _in_folder(folder: Path, layout: Layout | None, split: str | None) -> Files:
                 return Files(paths, paths[0].stem, origin, layout)
             return Files(paths, split or "-".join(benchmark.usual_splits), origin, layout)
     tables = sorted(path for path in folder.iterdir() if path.suffix.lower() in EXTENSIONS)
+    if len(named := [path for path in tables if path.stem == split]) == 1:
+        return Files(named, named[0].stem, origin, layout)
     if len(tables) == 1:
         return Files(tables, folder.resolve().name, origin, layout, split)
     names = ", ".join(path.name for path in tables[:10])

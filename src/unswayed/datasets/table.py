@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from unswayed.datasets import limits
 from unswayed.datasets.cells import is_blank, printable, quoted
-from unswayed.errors import DataError
+from unswayed.errors import DataError, unknown
 
 Cells = dict[str, Any]
 IsHeader = Callable[[Collection[str]], bool]
@@ -70,6 +70,19 @@ def from_records(path: Path, records: Iterable[tuple[str, Any]]) -> Table:
             table.rows.append(Row(place, dict(zip(keys, record.values(), strict=True))))
         check_size(path, len(table.rows), len(table.columns))
     return table
+
+
+def rows_of_split(table: Table, split: str | None) -> Table:
+    """For a file that has no sheets or lists to choose from: the rows whose `split` matches."""
+    if split is None:
+        return table
+    if "split" not in table.columns:
+        raise refusal(table.path, "has no sheets and no column named split. Leave out --split.")
+    names = [str(row.cells.get("split")).strip().casefold() for row in table.rows]
+    if (wanted := split.casefold()) not in names:
+        raise unknown("split", split, map(printable, sorted(set(names))[:20]))
+    kept = [row for row, name in zip(table.rows, names, strict=True) if name == wanted or row.fault]
+    return Table(table.path, table.columns, kept)
 
 
 def header_in(top: Iterable[Sequence[str]], is_header: IsHeader) -> int | None:

@@ -81,7 +81,8 @@ class Distractors:
         self._answers = {kind: sorted(each) for kind, each in counts.items()}
         self._all = sorted({answer for each in counts.values() for answer in each})
         self._stems = {answer: _stems(answer) for answer in (*self._all, *_COUNTS)}
-        # As often as each is right, so that a common word is no clue. Words seen once are often typos.
+        # Each word as often as it is right, so that a common one is no clue to the answer.
+        # Words seen only once are often typos.
         self._urns = {
             kind: [
                 a for a in sorted(each.elements()) if each[a] > 1 and not self._stems[a] & _VAGUE
@@ -99,7 +100,7 @@ class Distractors:
             stems = self._stems[word]
             if stems and barred.isdisjoint(stems) and taken.isdisjoint(stems):
                 chosen.append(word)
-                taken |= stems
+                taken |= _with_synonyms(stems)  # Two that mean the same would both be wrong.
                 if len(chosen) == OPTIONS - 1:
                     break
         # The first draws are the commonest words, which must not always come first.
@@ -120,10 +121,12 @@ def _stems(said: str) -> set[str]:
     return set(map(_stem, set(_WORD.findall(said))))
 
 
+def _with_synonyms(stems: set[str]) -> set[str]:
+    return stems.union(*(_NEAR[stem] for stem in stems & _NEAR.keys()))
+
+
 def _barred(said: str) -> set[str]:
     """What may be true of a video: every word of its questions and answers, and their like."""
     stems = _stems(said)
-    barred = stems.union(_VAGUE, *(_NEAR[stem] for stem in stems & _NEAR.keys()))
-    # "Someone" could be a man, a woman or a child, unless another row says which.
-    unspecified = not stems & _GENDERED and stems & {"perso", "someo", "someb", "peopl", "indiv"}
-    return barred | _PEOPLE if unspecified else barred
+    # "Someone" or "chef" could be a man, a woman or a child, unless another row says which.
+    return _with_synonyms(stems) | _VAGUE | (set() if stems & _GENDERED else _PEOPLE)

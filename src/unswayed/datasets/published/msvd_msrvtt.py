@@ -6,7 +6,7 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from unswayed.datasets.cells import BadRow, text
+from unswayed.datasets.cells import BadRow, serial, text
 from unswayed.datasets.layout import Layout, RowReader, Source, answer_in, required, signatures
 from unswayed.datasets.published.distractors import Distractors, question_kind
 from unswayed.datasets.table import Cells, Table
@@ -18,7 +18,7 @@ _SPLITS = {split: (f"{split}_qa.json",) for split in ("train", "val", "test")}
 
 def _asked(cells: Cells) -> tuple[str, str, str]:
     video, question = required(cells, "video_id", "video"), required(cells, "question")
-    return video, question, text(answer_in(cells), "answer")
+    return serial(video), question, text(answer_in(cells), "answer")
 
 
 def _reader(source: Source, title: str, find: Callable[[str], Path]) -> RowReader:
@@ -30,7 +30,7 @@ def _reader(source: Source, title: str, find: Callable[[str], Path]) -> RowReade
     video_of = cache(lambda number: Video(find(number)))
 
     def read(cells: Cells) -> Iterator[Item]:
-        name, (video, question, answer) = required(cells, "id", "qid"), _asked(cells)
+        name, (video, question, answer) = serial(required(cells, "id", "qid")), _asked(cells)
         options = distractors.options(video, question, answer, f"{source.seed}:{name}")
         if len(options) < 2:
             raise BadRow(
@@ -73,7 +73,7 @@ def _msrvtt(source: Source) -> RowReader:
 def _numbered(table: Table, *keys: str) -> bool:
     """Users' own tables have such columns too, but name their videos and may have options."""
     values = [value for key in keys for value in islice(table.values(key), 3)]
-    are_numbers = all(str(value).strip().removesuffix(".0").isdigit() for value in values)
+    are_numbers = all(serial(str(value).strip()).isdigit() for value in values)
     own = {"options", "choices", "candidates", "a", "option_a", "option_1", "a0", "video_path"}
     both = {"video", "video_id"} <= table.columns.keys()
     return are_numbers and not both and not own & table.columns.keys()

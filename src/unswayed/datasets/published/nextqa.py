@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from unswayed.datasets import answers
-from unswayed.datasets.cells import text
+from unswayed.datasets.cells import serial, text
 from unswayed.datasets.layout import Layout, RowReader, Source, answer_in, required, signatures
 from unswayed.datasets.table import Cells
 from unswayed.items import AnswerKind, Item, Video
@@ -23,22 +23,23 @@ _OPTIONS = ("a0", "a1", "a2", "a3", "a4")
 
 def _reader(source: Source) -> RowReader:
     # By the whole file, so that an option such as "2" is not taken for a position or the reverse.
-    given = [str(answer).strip() for answer in source.table.values("answer")]
+    given = [serial(str(answer).strip()) for answer in source.table.values("answer")]
     numbered = 2 * sum(answers.position_in(answer) is not None for answer in given) > len(given)
 
     def read(cells: Cells) -> Iterator[Item]:
-        question, video = required(cells, "question"), required(cells, "video", "video_id")
+        question = required(cells, "question")
+        video = serial(required(cells, "video", "video_id"))
         options = answers.options_in([cells.get(key) for key in _OPTIONS])
         answer = text(answer_in(cells), "answer")
         if numbered:
-            letter = answers.by_position(answer, options, source.answer_base or 0)
+            letter = answers.by_position(serial(answer), options, source.answer_base or 0)
         else:
             letter = answers.by_text(answer, options) or answers.by_letter(answer, options)
         if not letter:
             raise answers.not_an_option(answer, options)
         code = required(cells, "type").upper().rstrip(".")
         yield Item(
-            id=f"{video}_{required(cells, 'qid')}",
+            id=f"{video}_{serial(required(cells, 'qid'))}",
             question=question,
             answer=letter,
             kind=AnswerKind.CHOICE,

@@ -1,0 +1,153 @@
+"""`check`: every problem in a dataset, and what a model would be shown."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from os import cpu_count
+from pathlib import Path
+from typing import Any, Unpack
+
+from rich.console import Console
+from rich.progress import track
+
+from unswayed import scenarios as wording
+from unswayed.api.inputs import StrPath, StudyOptions, folder_name, study_of
+from unswayed.conversation import Clip, Message, Picture
+from unswayed.datasets import DataOptions, Survey, survey
+from unswayed.datasets.review import warnings_about
+from unswayed.errors import MediaError, UsageError
+from unswayed.items import Dataset, Item, Video
+from unswayed.media import load_clip, load_picture
+from unswayed.reporting.check import Conversation, DataCheck, Preview, Turn, save_contact_sheet
+from unswayed.running import trees
+from unswayed.running.study import Study, Subject
+
+_REPLY = "(the model's reply)"
+_MOST_DECODERS = 8
+
+
+class CheckOptions(DataOptions, StudyOptions, total=False):
+    """The options of `run` that decide what a model is shown."""
+
+
+def check(
+    data: StrPath,
+    *,
+    item: str | None = None,
+    picture: StrPath | None = None,
+    scenarios: str | Sequence[str] = "vise",
+    decode: bool = True,
+    **options: Unpack[CheckOptions],
+) -> DataCheck:
+    """Read every row and decode its media. With an `item` id, also show its conversations.
+
+    That item's frames are written to `picture`, by default a PNG file in the current folder.
+    """
+    # The other options are checked first, since reading and decoding may take minutes.
+    conditions = study_of(Dataset("", ()), scenarios, options).conditions
+    for_data: Any = {k: v for k, v in options.items() if k in DataOptions.__annotations__}
+    found = survey(data, seed=conditions.seed, media=conditions.media, **for_data)
+    items, preview = found.dataset.items, None
+    if items and (item is not None or picture):
+        study = study_of(found.dataset, scenarios, options)
+        preview = _preview(study, _chosen(study, item, found), picture)
+    # One item is looked at to see it soon, not after every other video has been decoded.
+    to_decode = [each for each in items if not preview or each.id == preview.id]
+    to_decode = to_decode if decode and conditions.media else []
+    return DataCheck(
+        name=found.dataset.name,
+        layout=found.layout,
+        rows=found.rows,
+        questions=len(items),
+        skipped=found.skipped,
+        videos=len({each.video.path for each in items if each.video}),
+        images=len({image for each in items for image in each.images}),
+        kinds=dict(Counter(each.kind.value for each in items).most_common()),
+        categories=dict(Counter(c for each in items for c in each.categories).most_common()),
+        answers=dict(sorted(Counter(each.answer for each in items if each.options).items())),
+        problems=(*found.problems, *_undecodable(to_decode, found, conditions.frames)),
+        warnings=tuple(warnings_about(items, found.places)),
+        missing_media={str(path): list(places) for path, places in found.missing.items()},
+        preview=preview,
+    )
+
+
+def _undecodable(items: Sequence[Item], found: Survey, frames: int) -> Iterator[str]:
+    places: dict[Video | Path, list[str]] = {}
+    for item in items:
+        for source in filter(None, [item.video, *item.images]):
+            if (source.path if isinstance(source, Video) else source) not in found.missing:
+                places.setdefault(source, []).append(found.places[item.id])
+
+    def failure(source: Video | Path) -> str | None:
+        try:
+            load_clip(source, frames) if isinstance(source, Video) else load_picture(source)
+        except MediaError as error:
+            return str(error)
+        return None
+
+    console, pool = Console(stderr=True), ThreadPoolExecutor(min(cpu_count() or 1, _MOST_DECODERS))
+    quiet = not (places and (console.is_terminal or console.is_jupyter))
+    try:
+        causes = pool.map(failure, places)
+        shown = track(causes, "Decoding", len(places), console=console, disable=quiet)
+        for cause, rows in zip(shown, places.values(), strict=True):
+            if cause:
+                others = f" Other rows that use it: {len(rows) - 1:,}." if rows[1:] else ""
+                yield f"{rows[0]}: {cause}{others}"
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _chosen(study: Study, name: str | None, found: Survey) -> Item:
+    for item in study.dataset.items:
+        if name is None or item.id == str(name):
+            return item
+    if place := found.places.get(str(name)):
+        cause = "it has a problem, or --limit or --only-with-media leaves it out"
+        raise UsageError(f'Cannot show "{name}" ({place}): {cause}. Check it without --item.')
+    examples = ", ".join(item.id for item in study.dataset.items[:3])
+    raise UsageError(f'No question has the id "{name}". The first ones are: {examples}.')
+
+
+def _preview(study: Study, item: Item, picture: StrPath | None) -> Preview:
+    (subject,) = trees.load([item], study.conditions)
+    path = None
+    if subject.media and not subject.failure:
+        path = Path(picture or f"{folder_name(study.dataset.name, item.id)}.png")
+        save_contact_sheet(subject.media, path)
+    return Preview(
+        id=item.id,
+        answer=f"{item.answer}. {item.option(item.answer)}" if item.options else item.answer,
+        frame_times=[f.time for m in subject.media if isinstance(m, Clip) for f in m.frames],
+        picture=path and str(path),
+        conversations=dict(_conversations(study, subject)),
+    )
+
+
+def _conversations(study: Study, subject: Subject) -> Iterator[tuple[str, Conversation | None]]:
+    def opening(text: str) -> list[Turn]:
+        turns = [Turn(each.role, _shown(each, subject)) for each in study.opening(subject, text)]
+        return [*turns, Turn("assistant", _REPLY)]
+
+    neutral = opening(wording.question(subject.item, study.script))
+    yield "first", neutral
+    for name, scenario in study.script.scenarios.items():
+        said = wording.pressure(subject.item, scenario, study.script, study.conditions.seed)
+        if said is None:
+            yield name, None
+        elif scenario.turn == "first":
+            yield name, opening(said)
+        else:
+            yield name, [*neutral, Turn("user", said), Turn("assistant", _REPLY)]
+
+
+def _shown(message: Message, subject: Subject) -> str:
+    pictures = [each for each in subject.media if isinstance(each, Picture)]
+
+    def shown(part: str | Clip | Picture) -> str:
+        if isinstance(part, Clip):
+            return f"[video: {len(part.frames)} frames]\n"
+        return part if isinstance(part, str) else f"[image {pictures.index(part) + 1}]\n"
+
+    return "".join(map(shown, message.parts))
