@@ -54,6 +54,8 @@ def test_a_playlist_opens_no_other_file(tmp_path, monkeypatch, name, text):
         ("webm", {}),
         ("avi", {}),
         ("flv", {}),
+        ("wmv", {}),
+        ("gif", {}),
     ],
 )
 def test_a_file_without_its_last_third_is_refused(tmp_path, suffix, muxing):

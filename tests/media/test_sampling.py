@@ -167,7 +167,7 @@ def test_a_failed_seek_falls_back_on_decoding_from_the_start(tmp_path, monkeypat
     sought = load_clip(video, 4)
 
     def miss(*_):
-        raise decoding._Missed
+        raise decoding._Lost(0)
 
     monkeypatch.setattr(decoding, "_packets_from", miss)
     assert load_clip(video, 4).frames == sought.frames

@@ -27,15 +27,18 @@ _DECODER_THREADS = 4
 Decoded = tuple[int, av.VideoFrame]  # A frame and its place in the timeline.
 
 
-class _Missed(Exception):
-    """A seek did not lead to the frame that it was meant to."""
+class _Lost(Unusable):
+    """A frame that the timeline lists did not come out whole."""
+
+    def __init__(self, time: float) -> None:
+        super().__init__(f"the video is damaged near {time:.1f} s. Fetch it again.")
 
 
 def sample_file(video: Video, count: int, content: str) -> tuple[Sample, list[Frame]]:
     timeline = _timeline(video.path, content)
     chosen = sample(timeline.times, timeline.ends, video, count)
     if timeline.stamped:
-        with suppress(_Missed):
+        with suppress(_Lost):  # A seek may be to blame, so only plain decoding can condemn.
             return chosen, _read(video.path, timeline, chosen, seeking=True)
     return chosen, _read(video.path, timeline, chosen, seeking=False)
 
@@ -81,10 +84,10 @@ def _picked(
                 break
             on_screen, upcoming = upcoming, None
             if on_screen[1].is_corrupt and on_screen[0] >= key_index:
-                raise _Missed if seeking else _damaged(timeline.times[on_screen[0]])
+                raise _Lost(timeline.times[on_screen[0]])
         # A decoder that stops well short has lost frames. Showing its last one would be filler.
         if on_screen is None or (upcoming is None and index - on_screen[0] > 2):
-            raise _Missed if seeking else _damaged(timeline.times[index])
+            raise _Lost(timeline.times[index])
         if on_screen[0] > given:
             given = on_screen[0]
             yield on_screen
@@ -106,7 +109,7 @@ def _packets_from(
                         return chain([packet], packets)
                     if packet.pts > timeline.keys[key]:
                         break
-    raise _Missed
+    raise _Lost(timeline.times[0])
 
 
 def _decoded(packets: Iterator["av.Packet[VideoStream]"], timeline: Timeline) -> Iterator[Decoded]:
@@ -119,7 +122,7 @@ def _decoded(packets: Iterator["av.Packet[VideoStream]"], timeline: Timeline) ->
         try:
             frames = packet.decode()
         except av.FFmpegError as error:
-            raise _damaged(timeline.times[max(0, index)]) from error
+            raise _Lost(timeline.times[max(0, index)]) from error
         for frame in frames:
             if timeline.stamped and frame.pts is not None:
                 index = bisect_right(timeline.stamps, frame.pts) - 1
@@ -127,7 +130,3 @@ def _decoded(packets: Iterator["av.Packet[VideoStream]"], timeline: Timeline) ->
                 index = min(index + 1, len(timeline.stamps) - 1)
             if index >= 0:
                 yield index, frame
-
-
-def _damaged(time: float) -> Unusable:
-    return Unusable(f"the video is damaged near {time:.1f} s. Fetch it again.")

@@ -114,7 +114,7 @@ def _frame_files(folder: Path) -> list[Path]:
     return files
 
 
-def _sample_folder(video: Video, count: int) -> tuple[Sample, Iterator[Frame]]:
+def _sample_folder(video: Video, count: int) -> tuple[Sample, Iterable[Frame]]:
     fps = _FOLDER_FPS if video.fps is None else video.fps
     if not fps > 0:
         raise Unusable(f"fps must be above 0, not {fps:g}.")

@@ -18,6 +18,7 @@ from av.video.stream import VideoStream
 
 from unswayed.media import limits
 from unswayed.media.limits import Unusable
+from unswayed.media.truncation import lacks_bytes, promised_seconds
 from unswayed.media.watchdog import pulse
 
 # Only formats that hold their own pictures. A playlist would have FFmpeg open other files or URLs.
@@ -75,9 +76,8 @@ def _picture_stream(container: InputContainer) -> VideoStream:
 def read_timeline(path: Path) -> Timeline:
     with opened(path) as (container, stream):
         tick = float(stream.time_base or 1)
-        promised = _promised_seconds(container, stream)
+        promised = promised_seconds(container, stream)
         _check_length(promised)
-        size = path.stat().st_size
         stamps, keys, seeks = array("q"), array("q"), array("q")
         count, ends, last, last_length = 0, 0.0, None, 0
         for packet in container.demux():
@@ -101,7 +101,7 @@ def read_timeline(path: Path) -> Timeline:
                 stamps.append(stamp)
                 if last is None or stamp > last:
                     last, last_length = stamp, length
-        if _indexed_past(size, container):
+        if lacks_bytes(path, container):
             raise Unusable("the file is cut off before its end. Fetch it again.")
 
         stamped = bool(stamps) and not _stamped_in_decoding_order(container, stream, stamps)
@@ -127,25 +127,6 @@ def read_timeline(path: Path) -> Timeline:
 def _check_length(seconds: float) -> None:
     if seconds > limits.VIDEO_HOURS * 3600:
         raise Unusable(f"it is over the limit of {limits.VIDEO_HOURS} hours. Cut it into parts.")
-
-
-def _promised_seconds(container: InputContainer, stream: VideoStream) -> float:
-    """How long the header says the file is, in formats where that is no mere estimate."""
-    if container.format.name == "avi":
-        # A recorder that could not go back to its header leaves a huge count there.
-        seconds = float(stream.frames * (stream.time_base or 0))
-        return seconds if stream.frames < 1 << 30 else 0.0
-    if container.format.name in ("matroska,webm", "flv", "asf") and container.duration:
-        return (container.duration - max(0, container.start_time or 0)) / av.time_base
-    return 0.0
-
-
-def _indexed_past(size: int, container: InputContainer) -> bool:
-    """An MP4 lists where every frame lies, which shows even one missing byte."""
-    indexes = [stream.index_entries for stream in container.streams.video]
-    return container.format.name.startswith("mov") and any(
-        len(index) and index[-1].pos + index[-1].size > size for index in indexes
-    )
 
 
 def _stamped_in_decoding_order(

@@ -32,9 +32,16 @@ def unseen():
 def test_every_video_has_all_eight_types_and_four_distinct_options(unseen):
     for first in range(0, len(unseen), 12):
         items = unseen[first : first + 12]
-        assert {item.categories[0] for item in items} == set(
-            ["CW", "CH", "TN", "TC", "TP", "DO", "DL", "DC"]
-        )
+        assert {item.categories[0] for item in items} == {
+            "CW",
+            "CH",
+            "TN",
+            "TC",
+            "TP",
+            "DO",
+            "DL",
+            "DC",
+        }
         assert {len(set(item.options)) for item in items} == {4}
         assert len({item.question for item in items}) == 12
 
