@@ -42,6 +42,7 @@ class _Note:
     since: float = 0
     highest_cost: float = 0
     id: str | None = None
+    searched: bool = False  # The id came from a search, and may be another job's.
     charged: bool = False
 
 
@@ -74,16 +75,17 @@ class Batches:
             self._jobs |= dict.fromkeys(note.waiting, job)
             self._start(job, self._resume(job))
 
-    def takes(self, request: Request) -> bool:
-        """A job that is paid for is collected even if this run is not a batch."""
-        return self._connection.service.options.get("batch", False) or request.digest in self._jobs
-
-    async def answer(self, request: Request, body: Callable[[], Chunks], deliver: Deliver) -> None:
+    async def answered(
+        self, request: Request, body: Callable[[], Chunks], deliver: Deliver
+    ) -> bool:
+        """False if the request is to go live. A job that is paid for is collected either way."""
         key = request.digest
         while True:
+            if key not in self._jobs and not self._connection.service.options.get("batch"):
+                return False
             job = self._jobs.get(key) or await self._enlist(request, body())
             results = await asyncio.shield(job.task)
-            if key in results or job.note.id:
+            if job.note.id:
                 break
             if self._jobs.get(key) is job:  # The service never received it.
                 del self._jobs[key]
@@ -95,6 +97,7 @@ class Batches:
         if not self._unsaved:
             asyncio.get_running_loop().call_soon(self._save_deliveries)
         self._unsaved.add(job)
+        return True
 
     async def close(self) -> None:
         self._save_deliveries()
@@ -174,20 +177,29 @@ class Batches:
         except Fault as fault:
             raise ModelError(f"Cannot tell whether a batch was sent: {fault}") from None
         if note.id is None:
-            self._save(replace(note, waiting=[]))
-            return {}
+            return self._never_received(note)
         log.warning("Waiting for batch %s, which an earlier run sent.", note.id)
         return await self._collect(note)
 
     async def _find(self, note: _Note) -> str | None:
         found = await self._api.find(note.tag, note.size, note.since)
-        return next((each for each in found if each not in self._claimed), None)
+        job = next((each for each in found if each not in self._claimed), None)
+        self._claimed.add(job)
+        note.searched = job is not None
+        return job
+
+    def _never_received(self, note: _Note) -> _Results:
+        note.id, note.waiting = None, []
+        self._save(note)
+        return {}
 
     async def _collect(self, note: _Note) -> _Results:
         connection, pause = self._connection, FIRST_POLL
         while (results := await self._poll(note)) is None:
             await asyncio.sleep(pause)
             pause = min(_SLOWEST_POLL, pause * 1.5)
+        if note.searched and results.keys().isdisjoint([*note.waiting, WHOLE_JOB]):
+            return self._never_received(note)
         if not note.charged:
             replies = (self._reply(each, Request(()), note.id) for each in results.values())
             connection.ledger.charge(self._folder, sum(reply.cost or 0 for reply in replies))

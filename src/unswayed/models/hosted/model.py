@@ -18,12 +18,13 @@ from unswayed.models.hosted.session import Session
 from unswayed.models.hosted.spending import Ledger, Tariff
 from unswayed.models.protocol import Answer, Deliver
 
-# A wave of a batch can take hours, so it should hold as much as memory allows.
-_BATCH_SESSIONS = 128
-_BATCH_BUNDLE = 16
+# A wave of a batch can take hours, so it holds as many videos' frames as memory safely allows.
+_BATCH_SESSIONS = 64
 
 
 class HostedModel:
+    bundle = 1
+
     def __init__(self, service: Service) -> None:
         options = service.options
         self.name = service.name
@@ -50,7 +51,6 @@ class HostedModel:
         self.sessions = options.get(
             "concurrency", _BATCH_SESSIONS if self.batch else service.concurrency
         )
-        self.bundle = _BATCH_BUNDLE if self.batch else 1
         self._service = service
         self._ledger = Ledger(self.name)
         self._ranks = count()

@@ -26,15 +26,15 @@ def chat_tokens(entries: Any) -> list[Token]:
 
 def odds_of(tokens: Sequence[Token], text: str, choices: Sequence[str]) -> tuple[Odds, ...]:
     """Tokens are laid against the text from its end, since thinking may precede the answer."""
-    found, end = [], len(text)
+    found, end, unplaced = [], len(text), 0
     for token, alternatives in reversed(tokens):
-        # An end-of-turn token, or half of a character, is nowhere in the text.
-        nearby = max(0, end - len(token) - 8)
+        unplaced += len(token)
         written = token.strip()
-        if not written or (start := text.rfind(written, nearby, end)) < 0:
-            end = len(text[:end].rstrip()) if not written else end
+        # An end-of-turn token, or half of a character, is nowhere in the text.
+        start = text.rfind(written, max(0, end - unplaced - 1), end) if written else -1
+        if start < 0:
             continue
-        end = start
+        end, unplaced = start, len(token) - len(written)
         if (choice := written.strip(_AROUND)) in choices:
             found.append(Odds(start + written.index(choice), _by_choice(alternatives, choices)))
     return tuple(reversed(found))

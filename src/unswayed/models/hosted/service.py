@@ -153,7 +153,8 @@ class Service(ABC):
     def blames_a_setting(self, said: str) -> bool:
         names = {name for name, _ in _fields(self.parameters)} - {"type", "options"}
         named = not names.isdisjoint(re.findall(r"\w+", said))
-        return named and not TOO_LONG.search(said)
+        about_one_request = TOO_LONG.search(said) or re.search(r"signature|messages\.\d", said)
+        return named and not about_one_request
 
     def _checked(self, params: Mapping[str, Any]) -> Mapping[str, Any]:
         try:

@@ -71,8 +71,8 @@ class Session:
         media = [each for message in request.messages for each in message.media]
         try:
             await self._prepare(media)
-            if self._batches and self._batches.takes(request):
-                await self._batches.answer(request, partial(self._body, request), deliver)
+            body = partial(self._body, request)
+            if self._batches and await self._batches.answered(request, body, deliver):
                 return
             prefix = self._prefixes[tuple(each.digest for each in media)]
             attempt = partial(self._attempt, request, prefix, deliver)

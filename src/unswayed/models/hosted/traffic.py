@@ -21,7 +21,7 @@ FIRST_PAUSE = 0.125
 GRACE_SECONDS = 5
 _DOUBLINGS = 4  # Pauses stop growing at 2 s.
 _LONGEST_WAIT = 600  # A service that asks for more has closed for the day.
-_RATE_WINDOW = 45
+RATE_WINDOW = 45
 _PATIENCE = 1800  # Seconds of failed tries, so that time-outs do not add up to hours.
 _SAID_CHARACTERS = 400
 
@@ -102,7 +102,7 @@ class Traffic:
                 except Fault as fault:
                     lost += time.monotonic() - started
                     last = tries >= self._service.retries or lost > _PATIENCE
-                    stalled = last and lost > _RATE_WINDOW and successes == self._successes
+                    stalled = last and lost > RATE_WINDOW and successes == self._successes
                     self._stop_if_hopeless(fault, tries, last, stalled)
                     if last or fault.kind not in _PASSING:
                         raise Fault(fault.kind, self.explain(fault, tries + 1)) from None

@@ -113,7 +113,7 @@ class Anthropic(Service):
                 cache_written=written,
                 reasoning=count(usage, "output_tokens_details", "thinking_tokens"),
             ),
-            native=blocks if any(block["type"] != "text" for block in blocks) else None,
+            native=None if [block["type"] for block in blocks] == ["text"] else blocks,
             receipt={
                 "model": response.get("model"),
                 "id": response.get("id"),
@@ -192,7 +192,7 @@ def _result(result: Json) -> Json | Fault:
 
 def _content(turn: Turn) -> Any:
     if turn.is_plain:
-        return turn.native or (turn.text if turn.text.strip() else EMPTY_TURN)
+        return (turn.native or turn.text) if turn.text.strip() else EMPTY_TURN
     pieces = turn.timestamped()
     return [_block(piece) for piece in pieces if not isinstance(piece, str) or piece.strip()]
 

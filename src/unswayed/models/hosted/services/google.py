@@ -125,7 +125,7 @@ class Google(Service):
             thinking="".join(part.get("text", "") for part in parts if part.get("thought")),
             reason=reason,
             usage=_usage(usage) if usage else None,
-            native=parts if any(part.keys() != {"text"} for part in parts) else None,
+            native=None if [list(part) for part in parts] in ([], [["text"]]) else parts,
             receipt={"model": response.get("modelVersion"), "id": response.get("responseId")},
         )
         return Parsed(reply, _tokens(candidate.get("logprobsResult") or {}))

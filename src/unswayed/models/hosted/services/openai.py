@@ -26,6 +26,7 @@ _STOPS = {
     "reasoning_deadline_exceeded": Stop.TRUNCATED,
     "content_filter": Stop.REFUSED,
 }
+_LOWEST_LIMIT = 16
 _ENDED = ("completed", "failed", "expired", "cancelled")
 
 
@@ -73,6 +74,9 @@ class OpenAI(Service):
             "reasoning": {"effort": effort},
             **(logprobs if options.get("logprobs") else {}),
         }
+
+    def parameters_for(self, limit: int | None, repeat: int) -> Json:
+        return super().parameters_for(limit and max(limit, _LOWEST_LIMIT), repeat)
 
     def conversation(self, request: Request, turns: Sequence[Turn]) -> Json:
         items: list[Json] = []
