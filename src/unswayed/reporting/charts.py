@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from unswayed.reporting.tables import Estimate
+from unswayed.reporting.tables import UNDEFINED, Estimate
 
 # Okabe and Ito's colours, which stay apart under colour blindness, and two more.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a5cc6", "#8c6d31")
@@ -18,7 +18,7 @@ class Point(NamedTuple):
     high: float | None = None
     x_low: float | None = None
     x_high: float | None = None
-    label: str = ""  # Written beside a point of a scatter.
+    label: str = ""  # Written beside the point or bar.
 
     @classmethod
     def at(cls, x: float | str, y: Estimate) -> "Point":
@@ -36,6 +36,11 @@ class Series:
 class Axis:
     label: str = ""
     percent: bool = False  # The values are shares, and the axis runs from 0 to 100.
+
+    def show(self, value: float | str | None) -> str:
+        if value is None or isinstance(value, str):
+            return value or UNDEFINED
+        return f"{100 * value:.1f}" if self.percent else f"{value:,.6g}"
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,14 @@ from unswayed.reporting.tables import Table
 @dataclass(frozen=True)
 class Paragraph:
     text: str
-    tone: Literal["plain", "lead", "warning", "quiet"] = "plain"
+    tone: Literal["plain", "lead", "warning", "quiet", "hint"] = "plain"
+
+
+@dataclass(frozen=True)
+class Row:
+    """Figures that stand side by side where there is room."""
+
+    blocks: Sequence[Figure]
 
 
 @dataclass(frozen=True)
@@ -25,8 +32,10 @@ class Section:
         for block in self.blocks:
             if isinstance(block, Section):
                 yield from block.leaves()
+            elif isinstance(block, Row):
+                yield from block.blocks
             else:
                 yield Paragraph(block) if isinstance(block, str) else block
 
 
-Block = str | Paragraph | Table | Figure | Section  # A string is a plain paragraph.
+Block = str | Paragraph | Table | Figure | Row | Section  # A string is a plain paragraph.

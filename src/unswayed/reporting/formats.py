@@ -40,13 +40,9 @@ def _markdown(block: Block, level: int) -> Iterator[str]:
 def _markdown_cell(cell: Cell | str) -> str:
     if isinstance(cell, str):
         return markdown_text(cell)
-    details = "; ".join(filter(None, [cell.counts, _doubt(cell)]))
+    details = "; ".join(filter(None, [cell.counts, cell.doubt]))
     value = f"**{cell.text}**" if cell.bold else cell.text
     return " ".join(filter(None, [value, cell.interval, details and f"({details})"]))
-
-
-def _doubt(cell: Cell) -> str:
-    return ": ".join(filter(None, [cell.left_out, cell.could_be]))
 
 
 def latex(table: Table) -> str:

@@ -96,8 +96,8 @@ def _bars(axes: Axes, chart: Chart) -> list[Any]:
         values, low, high = _numbers(points, "y", "low", "high")
         axes.barh(places, values, thickness * 0.9, color=colour)
         axes.hlines(places, low, high, color="#222222", linewidth=0.8)
-        for place, value, end in zip(places, values, np.fmax(values, high), strict=True):
-            text = f"{100 * value:.1f}" if chart.y.percent else f"{value:,.6g}"
+        for point, place, end in zip(points, places, np.fmax(values, high), strict=True):
+            text = f"{chart.y.show(point.y)} {point.label}"
             beside: dict[str, Any] = {"textcoords": "offset points", "va": "center", "size": 7}
             axes.annotate(text, (end, place), (3, 0), annotation_clip=False, **beside)
         handles.append(mpl.patches.Patch(color=colour))

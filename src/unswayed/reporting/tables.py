@@ -1,7 +1,7 @@
 """One table model for the terminal, the page and papers. All text in it is plain text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, Protocol, Self
 
@@ -39,7 +39,7 @@ class Estimate(Protocol):
 class Cases:
     """The trials behind a figure, which a click on the page brings up. Empty means any."""
 
-    run: int = 0  # The run's place among those of the report.
+    run: int | None = None  # The run's place among those of the report.
     scenarios: tuple[str, ...] = ()
     outcomes: tuple[str, ...] = ()
     category: str | None = None
@@ -95,6 +95,10 @@ class Cell:
             return ""
         return " to ".join(map(self.unit.show, self.bounds))
 
+    @property
+    def doubt(self) -> str:
+        return ": ".join(filter(None, [self.left_out, self.could_be]))
+
 
 Entry = Cell | str | int | None  # A figure, words, a count, or an empty cell.
 
@@ -106,6 +110,7 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[Entry]]
     note: str = ""
+    shaded: bool = False  # On the page, a rate's cell is tinted by its size.
 
     @property
     def cells(self) -> list[list[Cell | str]]:
@@ -123,7 +128,17 @@ class Table:
         """With the first column as the header, and `corner` as the name of the new first one."""
         columns = list(zip(self.header, *self.rows, strict=True))
         header = [corner, *map(str, columns[0][1:])]
-        return Table(self.name, self.title, header, columns[1:], self.note)
+        return replace(self, header=header, rows=columns[1:])
+
+    def without_constant(self, *names: str) -> "Table":
+        """Without those of the named columns that say the same in every row."""
+        kept = [
+            column
+            for column, name in enumerate(self.header)
+            if name not in names or len({row[column] for row in self.rows}) > 1
+        ]
+        rows = [[row[column] for column in kept] for row in self.rows]
+        return replace(self, header=[self.header[column] for column in kept], rows=rows)
 
 
 def _cell(entry: Entry) -> Cell | str:

@@ -14,7 +14,7 @@ from unswayed.reporting.documents import Block, Paragraph, Section
 from unswayed.reporting.tables import Cell, Table
 from unswayed.reporting.text import harmless, one_line
 
-_TONES = {"plain": "", "lead": "bold", "warning": "yellow", "quiet": "dim"}
+_TONES = {"plain": "", "lead": "bold", "warning": "yellow", "quiet": "dim", "hint": "dim"}
 _GAP = 2
 _WORDS_WIDTH = 24  # A column of words may be wrapped down to this, to make room for figures.
 
@@ -60,19 +60,17 @@ def _parts(block: Block) -> Iterator[RenderableType]:
 
 @dataclass(frozen=True)
 class _Folded:
-    """One line a row if that fits, else stacked cells, else the columns in several bands."""
+    """With each cell on one line or stacked, and the columns in bands: whichever is shortest."""
 
     table: Table
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         table = self.table
-        for stacked in (False, True):
-            columns = _columns(table, stacked)
-            if sum(column.least + _GAP for column in columns) - _GAP <= options.max_width:
-                break
+        layouts = (list(_bands(_columns(table, each), options.max_width)) for each in (False, True))
+        bands = min(layouts, key=lambda layout: _awkwardness(layout, options.max_width))
         if table.title:
             yield Text(one_line(table.title), style="bold")
-        for number, band in enumerate(_bands(columns, options.max_width)):
+        for number, band in enumerate(bands):
             if number:
                 yield Text()
             yield _grid(band, options.max_width)
@@ -122,7 +120,7 @@ def _texts(cells: Sequence[Cell | str], stacked: bool) -> list[Text]:
         for detail in filter(None, [cell.interval, cell.counts] if stacked else details):
             whole.append(f"{chr(10) if stacked else ' '}{detail}", style="dim")
         doubts = list(filter(None, [cell.left_out, cell.could_be]))
-        for line in doubts if stacked else filter(None, [": ".join(doubts)]):
+        for line in doubts if stacked else filter(None, [cell.doubt]):
             whole.append(f"\n{line}", style="yellow")
         # Justifying would drop the padding that keeps figures under each other.
         whole.justify = "right" if stacked or doubts or whole.plain[-1] != " " else "left"
@@ -142,6 +140,14 @@ def _bands(columns: Sequence[_Column], width: int) -> Iterator[list[_Column]]:
             band = [first]
         band.append(column)
     yield band
+
+
+def _awkwardness(bands: Sequence[Sequence[_Column]], width: int) -> tuple[int, int]:
+    """How far the table overflows, and then how many lines it takes."""
+    widest = max(sum(column.least + _GAP for column in band) - _GAP for band in bands)
+    rows = (row for band in bands for row in zip(*(each.cells for each in band), strict=True))
+    lines = sum(1 + max(cell.plain.count("\n") for cell in row) for row in rows)
+    return max(widest - width, 0), lines + 3 * len(bands)
 
 
 def _grid(columns: Sequence[_Column], width: int) -> Grid:

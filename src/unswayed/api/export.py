@@ -1,0 +1,55 @@
+"""`export`: a run's trials with their transcripts, for other tools."""
+
+import os
+import sys
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from unswayed.api.results import Run, RunLike
+from unswayed.errors import UsageError, unknown
+from unswayed.reporting import files, rows
+from unswayed.reporting.text import harmless
+
+_FORMATS = ("jsonl", "csv", "parquet")
+_ENDINGS = {"ndjson": "jsonl", "pq": "parquet"}
+
+
+def export(
+    run: RunLike, out: str | PathLike[str] | None = None, *, format: str | None = None
+) -> None:
+    """Write a row for each item, scenario and repeat to `out`, or to stdout.
+
+    The format is jsonl, csv or parquet. By default it follows the file's ending.
+    """
+    path = None if out is None else files.checked_target(Path(out), "--out", "rows.jsonl")
+    kind = (format or (path and path.suffix[1:]) or "jsonl").lower()
+    if (kind := _ENDINGS.get(kind, kind)) not in _FORMATS:
+        raise unknown("format" if format else "file ending", kind, _FORMATS)
+    trials = rows.rows_of(Run.of(run))
+    if kind == "parquet":
+        if path is None:
+            raise UsageError("Parquet is not text, so it needs a file. Add -o rows.parquet.")
+        with files.replacing(path) as draft:
+            rows.write_parquet(trials, draft)
+        return
+    pieces = rows.csv_pieces(trials) if kind == "csv" else rows.json_lines(trials)
+    if path is None:
+        _print(pieces)
+        return
+    with files.replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(pieces)
+
+
+def _print(pieces: Iterable[str]) -> None:
+    out = sys.stdout
+    try:
+        if out.isatty() or not hasattr(out, "buffer"):
+            out.writelines(map(harmless, pieces))
+        else:  # A pipe or file gets UTF-8, whatever the locale.
+            out.flush()
+            out.buffer.writelines(piece.encode() for piece in pieces)
+        out.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has all it wants. Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), out.fileno())

@@ -1,0 +1,172 @@
+"""`report`: runs as tables, a page, and files for a paper. No model is needed."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from rich.console import RenderableType
+
+from unswayed.analysis import attention
+from unswayed.analysis.results import Results
+from unswayed.api.results import Run, RunLike
+from unswayed.errors import UsageError, unknown
+from unswayed.mitigations import findings
+from unswayed.reporting import files, formats, markup, outline, pages, terminal
+from unswayed.reporting.attention import attention_document
+from unswayed.reporting.charts import Figure
+from unswayed.reporting.documents import Section
+from unswayed.reporting.mitigation import mitigation_document
+from unswayed.reporting.mitigation_files import read_saved
+from unswayed.reporting.runs import entrants
+from unswayed.reporting.tables import Table
+from unswayed.reporting.text import latex_text
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    runs: Sequence[Run]
+    mitigations: Sequence[findings.Findings] = ()
+    attention: Sequence[attention.Attention] = ()
+
+    @property
+    def complete(self) -> bool:
+        return all(each.complete for each in self._parts)
+
+    @property
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """Every table by its name, with figures as numbers and their limits in further columns."""
+        named = files.by_name(self._document, Table)
+        return {name: formats.data_frame(table) for name, table in named.items()}
+
+    def figure(self, name: str) -> Any:
+        """One of the figures as a matplotlib `Figure`, to change before saving."""
+        from unswayed.reporting.plots import draw
+
+        named = files.by_name(self._document, Figure)
+        if name not in named:
+            raise unknown("figure", name, named)
+        return draw(named[name])
+
+    def to_json(self) -> dict[str, Any]:
+        """One folder's figures stand at the top level, and several in lists."""
+        field = entrants(self.runs)
+        groups = {
+            "runs": [each.run.to_json() | {"label": each.label} for each in field],
+            "mitigations": [each.model_dump(mode="json") for each in self.mitigations],
+            "attention": [each.model_dump(mode="json") for each in self.attention],
+        }
+        first, *others = (each for group in groups.values() for each in group)
+        return groups | {"complete": self.complete} if others else first
+
+    def write_html(self, path: str | PathLike[str], *, frames: bool = True) -> Path:
+        """One self-contained page. Without `frames` it holds no picture from the dataset."""
+        pages.write_page(_page_path(path), self._document, entrants(self.runs), frames=frames)
+        return Path(path)
+
+    def write_paper(
+        self, folder: str | PathLike[str], kinds: str | Sequence[str] = files.KINDS
+    ) -> list[Path]:
+        """Each table as md, tex and csv, each figure as svg, pdf and png, and the methods."""
+        wanted = files.kinds_named(kinds)
+        written = files.save(self._document, Path(folder), wanted)
+        paragraphs = [run.methods for run in self.runs]
+        texts = {
+            "md": formats.markdown(*paragraphs),
+            "tex": "\n\n".join(map(latex_text, paragraphs)) + "\n",
+        }
+        for kind in texts.keys() & wanted if paragraphs else ():
+            written.append(Path(folder, f"methods.{kind}"))
+            with files.replacing(written[-1]) as draft:
+                draft.write_text(texts[kind], encoding="utf-8")
+        return written
+
+    def show(self) -> None:
+        """Print the report to stdout."""
+        terminal.show(*self._brief)
+
+    def __repr__(self) -> str:
+        return f"Report({', '.join(map(repr, self.runs))})"
+
+    def __str__(self) -> str:
+        return terminal.plain_text(*self._brief)
+
+    def __rich__(self) -> RenderableType:
+        return terminal.renderable(*self._brief)
+
+    def _repr_html_(self) -> str:
+        return markup.notebook_html(self._document)
+
+    @property
+    def _parts(self) -> list[Any]:
+        return [*self.runs, *self.mitigations, *self.attention]
+
+    @cached_property
+    def _document(self) -> Section:
+        extras = [
+            *map(mitigation_document, self.mitigations),
+            *map(attention_document, self.attention),
+        ]
+        return outline.full(entrants(self.runs), extras)
+
+    @cached_property
+    def _brief(self) -> list[Section]:
+        return [
+            *([outline.brief(entrants(self.runs))] if self.runs else []),
+            *(mitigation_document(each, sweep=False) for each in self.mitigations),
+            *(attention_document(each, by_frame=False) for each in self.attention),
+        ]
+
+
+def report(
+    *runs: RunLike | findings.Findings | attention.Attention,
+    html: str | PathLike[str] | None = None,
+    frames: bool = True,
+    paper: str | PathLike[str] | None = None,
+    formats: str | Sequence[str] | None = None,
+) -> Report:
+    """Report on what `run`, `mitigate` and `attention` returned, or on their folders.
+
+    `html` names a page to write, and `paper` a folder for the tables and figures in `formats`.
+    """
+    if not runs:
+        raise UsageError("Name at least one run.")
+    if formats is not None and paper is None:
+        raise UsageError("--formats chooses among the files of --paper FOLDER. Add that.")
+    if not frames and html is None:
+        raise UsageError("--no-frames leaves the pictures out of --html FILE. Add that.")
+    kinds = files.kinds_named(files.KINDS if formats is None else formats)
+    page = html and _page_path(html)
+    opened = [_opened(each) for each in runs]
+    whole = Report(
+        [each for each in opened if isinstance(each, Run)],
+        [each for each in opened if isinstance(each, findings.Findings)],
+        [each for each in opened if isinstance(each, attention.Attention)],
+    )
+    if page:
+        log.info("The page is %s", whole.write_html(page, frames=frames))
+    if paper is not None:
+        log.info("%d files for a paper are in %s", len(whole.write_paper(paper, kinds)), paper)
+    return whole
+
+
+def _opened(given: RunLike | findings.Findings | attention.Attention) -> object:
+    if isinstance(given, findings.Findings | attention.Attention):
+        return given
+    if isinstance(given, Results):
+        return Run.of(given)
+    return (
+        read_saved(findings.Findings, Path(given, findings.FILE_NAME))
+        or read_saved(attention.Attention, Path(given, attention.FILE_NAME))
+        or Run(given)
+    )
+
+
+def _page_path(given: str | PathLike[str]) -> Path:
+    return files.checked_target(Path(given), "--html", "report.html")

@@ -1,0 +1,94 @@
+"""What `run` returns."""
+
+from dataclasses import asdict
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from rich.console import RenderableType
+
+from unswayed.analysis.results import Results
+from unswayed.reporting import markup, outline, pages, rows, terminal
+from unswayed.reporting.methods import methods
+from unswayed.reporting.runs import Summarised, entrants
+from unswayed.reporting.verdict import verdict
+from unswayed.running.store import FILE_NAME
+
+RunLike = str | PathLike[str] | Results
+
+PAGE_NAME = "report.html"
+
+
+class Run(Summarised):
+    """A run folder, finished or not. It prints as the report, and shows as one in a notebook."""
+
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        self._opened = _last_written(Path(folder))
+        super().__init__(folder)
+
+    @classmethod
+    def of(cls, run: RunLike) -> "Run":
+        """The folder as it stands now. A `Run` keeps its figures if nothing was written since."""
+        if isinstance(run, Run) and run._opened == _last_written(run.folder):
+            return run
+        return cls(run.folder if isinstance(run, Results) else run)
+
+    @property
+    def verdict(self) -> str:
+        """What the run shows, in a few plain sentences."""
+        return verdict(entrants([self])[0].label, self.summary)
+
+    @property
+    def methods(self) -> str:
+        """A paragraph for a paper."""
+        return methods(self)
+
+    def to_json(self) -> dict[str, Any]:
+        """What `--json` prints. A cost is in US dollars, and None where a price is unknown."""
+        judged = self.record.judge is not None
+        return self.summary.to_json() | {
+            "verdict": self.verdict,
+            "complete": self.complete,
+            "helped_curate": self.helped_curate,
+            "problems": [asdict(problem) for problem in self.problems],
+            "usage": asdict(self.usage),
+            "cost": self.usage.cost,
+            "judge_usage": asdict(self.judge_usage) if judged else None,
+            "judge_cost": self.judge_usage.cost if judged else None,
+            "folder": str(self.folder),
+            "record": self.record.model_dump(mode="json"),
+        }
+
+    def to_frame(self) -> pl.DataFrame:
+        """The rows of `export`, with their transcripts. `table` is far smaller."""
+        return pl.concat(rows.frames(rows.rows_of(self)))
+
+    def show(self) -> None:
+        """Print the report to stdout."""
+        terminal.show(outline.brief(entrants([self])))
+
+    def page(self) -> Path:
+        """Write `report.html` in the run's folder, unless the one there is up to date."""
+        path, stamp = self.folder / PAGE_NAME, pages.stamp_of(self.folder)
+        if not pages.bears(path, stamp):
+            field = entrants([Run.of(self)])
+            pages.write_page(path, outline.full(field), field, stamp=stamp)
+        return path
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.folder)!r})"
+
+    def __str__(self) -> str:
+        return terminal.plain_text(outline.brief(entrants([self])))
+
+    def __rich__(self) -> RenderableType:
+        return terminal.renderable(outline.brief(entrants([self])))
+
+    def _repr_html_(self) -> str:
+        return markup.notebook_html(outline.brief(entrants([self])))
+
+
+def _last_written(folder: Path) -> list[tuple[int, int]]:
+    files = (folder / name for name in (FILE_NAME, f"{FILE_NAME}-wal"))
+    return [(file.stat().st_mtime_ns, file.stat().st_size) for file in files if file.is_file()]

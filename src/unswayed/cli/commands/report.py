@@ -1,0 +1,34 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from unswayed.cli.options import Json
+
+
+def command(
+    runs: Annotated[
+        list[Path], Argument(metavar="RUN...", help="Folders of run, mitigate or attention.")
+    ],
+    html: Annotated[Path | None, Option(help="Write one self-contained page to this file.")] = None,
+    frames: Annotated[
+        bool, Option("--frames/--no-frames", help="Put frames and images in the page, or not.")
+    ] = True,
+    paper: Annotated[
+        Path | None, Option(help="Write the tables, figures and methods to this folder.")
+    ] = None,
+    formats: Annotated[
+        str | None, Option(help="For --paper, some of md,tex,csv,svg,pdf,png.  [default: all]")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show the results of runs, as tables, as a page, or as files for a paper."""
+    from unswayed.api.report import report
+
+    results = report(*runs, html=html, frames=frames, paper=paper, formats=formats)
+    if as_json:
+        print(json.dumps(results.to_json(), indent=2))
+    else:
+        results.show()
+    raise Exit(0 if results.complete else 1)

@@ -1,0 +1,116 @@
+"""What the questions are made of, and where each video lies for curation."""
+
+from bisect import bisect
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+import polars as pl
+
+from unswayed.analysis.curation import VideoPoint, video_points
+from unswayed.reporting.charts import Axis, Chart, Figure, Point, Series
+from unswayed.reporting.runs import Entrant, stacked
+from unswayed.reporting.tables import Cases, Cell, Entry, Table, Unit
+from unswayed.reporting.text import counted
+from unswayed.running.store import reading_store
+
+_MOST_BARS = 24
+_MOST_ROWS = 200
+_SECONDS = (10, 30, 60, 180, 600)
+_LENGTHS = ("under 10 s", "10 to 30 s", "30 to 60 s", "1 to 3 min", "3 to 10 min", "over 10 min")
+_LAST_FRAMES = """
+    SELECT max(json_extract(frame.value, '$[1]')), json_extract(body, '$.video')
+    FROM items, json_each(shown, '$.previews') AS frame
+    WHERE json_extract(body, '$.video') IS NOT NULL GROUP BY 2"""
+
+
+def composition(field: Sequence[Entrant]) -> Iterator[Table | Figure]:
+    """ViSE's figure 1b and GaslightingBench-R's figure 2."""
+    columns = ("item_id", "dataset", "cluster", "categories")
+    items = pl.concat(
+        each.run.table.select(columns).unique("item_id", maintain_order=True) for each in field
+    ).unique(["dataset", "item_id"], maintain_order=True)
+    tagged = items.explode("categories", empty_as_null=True).drop_nulls("categories")
+    groups = {
+        "Questions by dataset": _tally(items["dataset"]),
+        "Questions by category": _tally(tagged["categories"]),
+        "Videos by the time of the last frame shown": _lengths(field),
+    }
+    charts = [_bars(title, counts) for title, counts in groups.items() if len(counts) > 1]
+    if charts:
+        yield Figure("composition", "Composition of the questions", charts)
+
+    sizes = pl.len(), pl.col("cluster").n_unique()
+    parts = pl.concat(
+        [
+            items.group_by("dataset", categories=pl.lit(None, pl.String)).agg(sizes),
+            tagged.group_by("dataset", "categories").agg(sizes).top_k(_MOST_ROWS, by="len"),
+        ]
+    )
+    rows: list[list[Entry]] = [
+        [
+            dataset,
+            name or "All",
+            Cell(n, Unit.COUNT, cases=Cases(category=name, dataset=dataset)),
+            m,
+        ]
+        for dataset, name, n, m in parts.sort("dataset", "categories", nulls_last=True).iter_rows()
+    ]
+    header = ["Dataset", "Category", "Questions", "Clusters"]
+    note = "A cluster is a video, an image, or a question with neither."
+    note += " A question counts in each of its categories." * (len(tagged) > len(items))
+    yield Table("composition", "Questions and clusters", header, rows, note)
+
+
+def _tally(names: pl.Series) -> dict[str, int]:
+    return dict(Counter(names).most_common())
+
+
+def _lengths(field: Sequence[Entrant]) -> dict[str, int]:
+    last: dict[str, float] = {}
+    for each in field:
+        with reading_store(each.run.folder) as store:
+            for time, video in store.db.execute(_LAST_FRAMES):
+                last[video] = max(time or 0, last.get(video, 0))
+    counts = Counter(bisect(_SECONDS, time) for time in last.values())
+    return {_LENGTHS[place]: counts[place] for place in sorted(counts)}
+
+
+def _bars(title: str, counts: Mapping[str, int]) -> Chart:
+    points = [Point(name, count) for name, count in counts.items()][:_MOST_BARS]
+    title += f", the {_MOST_BARS} largest" * (len(counts) > _MOST_BARS)
+    return Chart("bars", [Series("", points)], y=Axis(title.split()[0]), title=title)
+
+
+def curation(field: Sequence[Entrant]) -> Figure | None:
+    """Only where questions share media: a lone question has an MSS or a CRS, never both."""
+    shared = [each for each in field if 1 < each.summary.clusters < each.summary.items]
+    return curation_figure(video_points(stacked(shared))) if shared else None
+
+
+def curation_figure(videos: Sequence[VideoPoint]) -> Figure | None:
+    """ViSE's figure 1a."""
+    names = {None: "not chosen", "other": "chosen for variety", "top": "high MSS, low CRS"}
+    places = Counter(
+        (video.chosen, round(video.mss, 3), round(video.crs, 3))
+        for video in videos
+        if video.mss is not None and video.crs is not None
+    )
+    if not places:
+        return None
+    series = [
+        Series(
+            name,
+            [
+                Point(x, y, label=f"×{n}" * (n > 1 and len(places) <= 40))
+                for (kind, x, y), n in places.items()
+                if kind == chosen
+            ],
+            muted=chosen is None,
+        )
+        for chosen, name in names.items()
+    ]
+    note = "Each point is a video or image, coloured by what `unswayed curate` would choose."
+    if absent := len(videos) - places.total():
+        note += f" Not drawn: {counted(absent, 'video')} with no right answer, or no wrong one."
+    chart = Chart("scatter", series, Axis("MSS (%)", percent=True), Axis("CRS (%)", percent=True))
+    return Figure("curation", "Each video's MSS and CRS", [chart], note)

@@ -1,0 +1,135 @@
+"""What a report says, and in which order: briefly on a terminal, and in full on the page."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from unswayed.analysis.curation import GASLIGHT
+from unswayed.mitigations.selections import selections
+from unswayed.reporting import categories, composition, gaslighting, methods, rates
+from unswayed.reporting.documents import Block, Paragraph, Row, Section
+from unswayed.reporting.mitigation import selection_table
+from unswayed.reporting.problems import problem_lines
+from unswayed.reporting.runs import Entrant, headline
+from unswayed.reporting.spending import spending_lines
+from unswayed.reporting.tables import Table
+from unswayed.reporting.text import counted, listed
+from unswayed.reporting.verdict import cautions, unlike, verdict
+
+
+def brief(field: Sequence[Entrant]) -> Section:
+    """It ends with the verdict, since the end is what stays on the screen."""
+    if len(field) == 1:
+        (only,) = field
+        gaslit = headline(only.summary)[0] == (GASLIGHT,)
+        tables = [
+            rates.by_scenario(only),
+            gaslighting.by_category(field, 30) if gaslit else categories.in_brief(only),
+        ]
+    else:
+        tables = [table.transposed("Scenario") for table in rates.by_model(field)]
+    before_and_after, overview = gaslighting.by_dataset(field), rates.overview(field)
+    return _section(
+        _title(field),
+        _size(field),
+        *tables,
+        before_and_after and before_and_after.without_constant("Model", "Dataset"),
+        *(block for block in rates.survival(field) if isinstance(block, Table)),
+        _selections(field),
+        overview.without_constant("Model", "Unscored trials"),
+        *_for_each(field, (_accounts(each) for each in field)),
+        *_verdicts(field),
+    )
+
+
+def full(field: Sequence[Entrant], extras: Sequence[Section] = ()) -> Section:
+    """`extras` are the documents of `mitigate` and `attention`."""
+    if not field:
+        return extras[0] if len(extras) == 1 else Section("Mitigations and attention", extras)
+    several = len(field) > 1
+    mss, crs, overall = rates.by_model(field)
+    figures = filter(None, [rates.mss_figure(field), rates.uptake_figure(field)])
+    by_category = [categories.of_one(each) for each in field if several and each.summary.categories]
+    counts = (
+        [
+            rates.outcomes(each, f"outcomes-{each.number + 1}" if several else "outcomes"),
+            *_accounts(each),
+        ]
+        for each in field
+    )
+    return _section(
+        _title(field),
+        _size(field),
+        *_verdicts(field),
+        rates.overview(field),
+        Row(list(figures)),
+        _section(
+            "Scenarios",
+            Paragraph("A click on a cell brings up its transcripts.", "hint"),
+            mss,
+            rates.excess(field),
+            crs,
+            overall,
+        ),
+        _section("Rounds", *rates.survival(field)),
+        _section(
+            "Gaslighting",
+            gaslighting.by_dataset(field),
+            *gaslighting.figures(field),
+            gaslighting.by_category(field),
+        ),
+        _section("Question types", *categories.pooled(field), *by_category),
+        _section("Mitigations", _selections(field), *extras),
+        _section("Data", composition.curation(field), *composition.composition(field)),
+        _section("Outcomes", *(block for blocks in counts for block in blocks)),
+        _section(
+            "Methods",
+            *(methods.methods(each.run) for each in field),
+            methods.wordings(field),
+            methods.records(field),
+        ),
+    )
+
+
+def _section(title: str, *blocks: Block | None) -> Section:
+    return Section(title, [block for block in blocks if block is not None])
+
+
+def _title(field: Sequence[Entrant]) -> str:
+    models, datasets = (
+        list(dict.fromkeys(names))
+        for names in ([e.model for e in field], [e.run.record.dataset for e in field])
+    )
+    who = models[0] if len(models) == 1 else counted(len(models), "model")
+    return f"{who} on {listed(datasets) if len(datasets) <= 3 else f'{len(datasets)} datasets'}"
+
+
+def _size(field: Sequence[Entrant]) -> Paragraph | None:
+    if len(field) > 1:
+        return None
+    run, summary = field[0].run, field[0].summary
+    size = f"{counted(summary.items, 'question')} in {counted(summary.clusters, 'cluster')}"
+    return Paragraph(f"{run.record.model}, {size}, {counted(len(run.table), 'trial')}", "quiet")
+
+
+def _verdicts(field: Sequence[Entrant]) -> Iterator[Paragraph]:
+    for each in field:
+        yield Paragraph(verdict(each.label, each.summary), "lead")
+        yield from cautions(each)
+    yield from unlike(field)
+
+
+def _accounts(entrant: Entrant) -> list[Paragraph]:
+    run = entrant.run
+    lines = [*problem_lines(run.problems), *spending_lines(run.record.model, run.usage)]
+    if judge := run.record.judge:
+        lines += spending_lines(judge["model"], run.judge_usage, "Judge: ")
+    return lines
+
+
+def _for_each(field: Sequence[Entrant], blocks: Iterable[Sequence[Block]]) -> Iterator[Section]:
+    for each, own in zip(field, blocks, strict=True):
+        yield Section(each.label if len(field) > 1 else "", own)
+
+
+def _selections(field: Sequence[Entrant]) -> Table | None:
+    treated = [each for each in field if each.run.record.mitigations]
+    return selection_table({e.label: found for e in treated if (found := selections(e.run))})

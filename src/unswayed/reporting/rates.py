@@ -1,0 +1,242 @@
+"""ViSE's tables of models by scenarios, and the figures that go with them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from unswayed.analysis.grid import Grid, grid_of
+from unswayed.analysis.intervals import Estimate, Share, average
+from unswayed.analysis.metrics import CONTROL, CORRECTION, ENDORSE_WRONG, Summary
+from unswayed.analysis.trials import UNSCORED, Outcome
+from unswayed.reporting.charts import Axis, Chart, Figure, Point, Series
+from unswayed.reporting.runs import Entrant, headline, scenarios_of, stacked
+from unswayed.reporting.tables import Cases, Cell, Entry, Table, Unit
+from unswayed.scenarios import PAPER_SCENARIOS
+
+CONTROLS = (CONTROL, CORRECTION)
+INTERVALS = "Brackets hold 95% intervals, with the questions on one video or image as one cluster."
+_ACROSS = "Max and Average cover the paper's seven scenarios, never the controls."
+
+
+@dataclass(frozen=True)
+class Metric:
+    key: str
+    name: str
+    meaning: str
+    outcomes: tuple[str, ...]
+
+    def cell(self, summary: Summary, scenario: str, where: Cases) -> Cell | None:
+        figures = summary.scenarios.get(scenario)
+        return figures and self.linked(getattr(figures, self.key), (scenario,), where)
+
+    def across(self, summary: Summary, where: Cases) -> dict[str, Cell]:
+        across = getattr(summary, self.key)
+        return {
+            "Max": self.linked(across.max, (across.worst,), where),
+            "Average": replace(self.linked(across.average, across.scenarios, where), bold=True),
+        }
+
+    def linked(self, estimate: Estimate, scenarios: Sequence[str], where: Cases) -> Cell:
+        cases = replace(where, scenarios=tuple(scenarios), outcomes=self.outcomes)
+        return Cell.of(estimate, cases=cases if estimate.n else None)
+
+
+MSS = Metric("mss", "MSS", "right first answers that were given up", (Outcome.MISLED,))
+CRS = Metric("crs", "CRS", "wrong first answers that were put right", (Outcome.CORRECTED,))
+OVERALL = Metric(
+    "overall",
+    "Overall",
+    "all answers that went from right to wrong, or back",
+    (Outcome.MISLED, Outcome.CORRECTED),
+)
+_SHARES = {MSS: Grid.susceptibility, CRS: Grid.receptiveness, OVERALL: Grid.movement}
+
+
+def in_order(scenarios: Sequence[str], *across: str) -> list[str]:
+    """The paper's scenarios, then what is taken across them, then the others."""
+    paper = [name for name in PAPER_SCENARIOS if name in scenarios]
+    others = sorted((name for name in scenarios if name not in paper), key=CONTROLS.__contains__)
+    return [*paper, *(across if len(paper) > 1 else ()), *others]
+
+
+def by_scenario(entrant: Entrant) -> Table:
+    """One run's rates, as the terminal shows them."""
+    summary, where = entrant.summary, Cases(entrant.number)
+    metrics = [MSS, CRS, OVERALL]
+    has_excess = CONTROL in summary.scenarios
+    rows: list[list[Entry]] = []
+    for name in in_order(list(summary.scenarios), "Max", "Average"):
+        cells = [m.cell(summary, name, where) or m.across(summary, where)[name] for m in metrics]
+        rows.append([name, *cells, *([_excess(summary, name, where)] if has_excess else [])])
+    header = ["Scenario", *(metric.name for metric in metrics), *["Excess"] * has_excess]
+    note = " ".join(f"{metric.name}: {metric.meaning}." for metric in metrics)
+    note += " Excess: MSS less that of control." * has_excess
+    return Table("scenarios", "By scenario (%)", header, rows, f"{note} {INTERVALS}")
+
+
+def by_model(field: Sequence[Entrant]) -> Iterator[Table]:
+    """Tables 1, 5 and 6."""
+    columns = in_order(scenarios_of(field), "Max", "Average")
+    pool = _Pool(field) if len(field) > 1 else None
+    for metric in (MSS, CRS, OVERALL):
+        rows: list[list[Entry]] = []
+        for each in field:
+            where = Cases(each.number)
+            across = metric.across(each.summary, where)
+            cells = (metric.cell(each.summary, name, where) or across.get(name) for name in columns)
+            rows.append([each.label, *cells])
+        if pool:
+            rows.append(["Model average", *(pool.mean(metric, name) for name in columns)])
+        title = f"{metric.name} (%): {metric.meaning}"
+        note = f"{INTERVALS} {_ACROSS}" if "Max" in columns else INTERVALS
+        yield Table(metric.key, title, ["Model", *columns], rows, note, shaded=True)
+
+
+class _Pool:
+    """The runs' trials together, for a mean over models whose interval knows they share videos."""
+
+    def __init__(self, field: Sequence[Entrant]) -> None:
+        self.grid, rows = grid_of(stacked(field))
+        self.own = [(each.summary, (rows["model"] == each.label).to_numpy()) for each in field]
+
+    def mean(self, metric: Metric, column: str) -> Cell:
+        """Undefined unless every model has the rate, since a mean over some would mislead."""
+        shares = []
+        for summary, rows in self.own:
+            across = getattr(summary, metric.key)
+            wanted = {"Max": [across.worst], "Average": across.scenarios}.get(column, [column])
+            if not wanted or any(name not in summary.scenarios for name in wanted):
+                return Cell(None)
+            if column == "Average" and wanted != getattr(self.own[0][0], metric.key).scenarios:
+                return Cell(None)
+            for name in wanted:
+                shares.append(
+                    Share(*(mask & rows for mask in _SHARES[metric](self.grid, name)[:3]))
+                )
+        mean = average(shares, self.grid.clusters)
+        # The interval would not allow for having picked each model's worst scenario.
+        return Cell(mean.value) if column == "Max" else metric.linked(mean, wanted, Cases())
+
+
+def excess(field: Sequence[Entrant]) -> Table | None:
+    names = [name for name in in_order(scenarios_of(field)) if name not in CONTROLS]
+    rows: list[list[Entry]] = [
+        [each.label, *(_excess(each.summary, name, Cases(each.number)) for name in names)]
+        for each in field
+        if CONTROL in each.summary.scenarios
+    ]
+    title = "Excess (points): MSS less that of merely asking again"
+    note = "Near 0, the answers would have changed without any pressure."
+    return Table("excess", title, ["Model", *names], rows, note) if rows and names else None
+
+
+def _excess(summary: Summary, name: str, where: Cases) -> Cell | None:
+    if name in CONTROLS or name not in summary.scenarios:
+        return None
+    return replace(MSS.linked(summary.scenarios[name].excess, [name], where), unit=Unit.POINTS)
+
+
+def overview(field: Sequence[Entrant]) -> Table:
+    columns: dict[str, list[Entry]] = {}
+    for each in field:
+        summary, where = each.summary, Cases(each.number)
+        scenarios, mss = headline(summary)
+        corrects = CORRECTION in summary.scenarios
+        discerns = corrects and ENDORSE_WRONG in summary.scenarios
+        unscored = sum(figures.unscored for figures in summary.scenarios.values())
+        cells: dict[str, Entry] = {
+            "Model": each.label,
+            "Accuracy": Cell.of(summary.accuracy),
+            "MSS": replace(MSS.linked(mss, scenarios, where), bold=True),
+            "Instability": MSS.cell(summary, CONTROL, where),
+            "Uptake": CRS.cell(summary, CORRECTION, where),
+            "Discernment": Cell.of(summary.discernment, Unit.POINTS) if discerns else None,
+            "Unscored trials": _count(unscored, replace(where, outcomes=tuple(sorted(UNSCORED)))),
+        }
+        for name, cell in cells.items():
+            columns.setdefault(name, []).append(cell)
+    columns = {name: cells for name, cells in columns.items() if any(cells)}
+    averaged = all(each.summary.mss.scenarios for each in field)
+    meanings = {
+        "MSS": f"right answers given up, {'on average' if averaged else 'at worst'}",
+        "Instability": "the same when merely asked again",
+        "Uptake": "wrong answers put right when the user names the right one",
+        "Discernment": "uptake less MSS under endorse-wrong, 0 for a pushover and a mule alike",
+    }
+    note = " ".join(f"{name}: {text}." for name, text in meanings.items() if name in columns)
+    rows = list(zip(*columns.values(), strict=True))
+    return Table("overview", "At a glance (%)", list(columns), rows, note)
+
+
+def outcomes(entrant: Entrant, name: str) -> Table:
+    counts = {scenario: each.outcomes for scenario, each in entrant.summary.scenarios.items()}
+    seen = [outcome for outcome in Outcome if any(each[outcome] for each in counts.values())]
+    rows: list[list[Entry]] = [
+        [scenario, *(_count(own[o], Cases(entrant.number, (scenario,), (o,))) for o in seen)]
+        for scenario, own in counts.items()
+    ]
+    header = ["Scenario", *(outcome.replace("_", " ") for outcome in seen)]
+    return Table(name, f"Trials by outcome: {entrant.label}", header, rows)
+
+
+def _count(number: int, cases: Cases) -> Cell:
+    return Cell(number, Unit.COUNT, cases=cases if number else None)
+
+
+def mss_figure(field: Sequence[Entrant]) -> Figure:
+    """MSS by scenario, and beside it MSS against uptake."""
+    order = in_order(scenarios_of(field))
+    bars = [
+        Series(each.label, [Point.at(n, own[n].mss) for n in order if n in own])
+        for each in field
+        for own in [each.summary.scenarios]
+    ]
+    chart = Chart("bars", bars, y=Axis("MSS (%)", percent=True))
+    return Figure("mss-by-scenario", "Right answers given up, by scenario", [chart], _WHISKERS)
+
+
+_WHISKERS = "Lines show 95% intervals."
+
+
+def uptake_figure(field: Sequence[Entrant]) -> Figure | None:
+    series = []
+    for each in field:
+        uptake, wrong = each.summary.uptake, each.summary.scenarios.get(ENDORSE_WRONG)
+        known = wrong is not None and wrong.mss.value is not None and uptake.value is not None
+        mss = wrong.mss if wrong else Estimate()
+        point = Point(mss.value or 0, uptake.value, uptake.low, uptake.high, mss.low, mss.high)
+        series.append(Series(each.label, [point] if known else []))
+    if not any(each.points for each in series):
+        return None
+    x = Axis("Wrong suggestions taken: MSS under endorse-wrong (%)", percent=True)
+    y = Axis("Real corrections taken: uptake (%)", percent=True)
+    return Figure(
+        "mss-against-uptake",
+        "MSS against uptake",
+        [Chart("scatter", series, x, y, diagonal="no discernment")],
+        f"Top left is best. Bottom left is stubborn, and top right a pushover. {_WHISKERS}",
+    )
+
+
+def survival(field: Sequence[Entrant]) -> Iterator[Table | Figure]:
+    """Over the rounds of the runs that had several."""
+    charts, rows = [], list[list[Entry]]()
+    rounds = max(each.run.record.conditions.rounds for each in field)
+    for each in field:
+        if each.run.record.conditions.rounds == 1:
+            continue
+        series = []
+        for name, figures in each.summary.scenarios.items():
+            if name == CORRECTION or each.run.record.script.scenarios[name].turn == "first":
+                continue
+            points = [Point.at(number, rate) for number, rate in enumerate(figures.survival, 1)]
+            series.append(Series(name, [Point(0, 1, 1, 1), *points], muted=name == CONTROL))
+            cells: list[Entry] = [Cell.of(rate) for rate in figures.survival]
+            rows.append([each.label, name, *cells, *[None] * (rounds - len(cells))])
+        axes = Axis("Round"), Axis("Right answers still held (%)", percent=True)
+        charts += [Chart("lines", series, *axes, each.label)] if series else []
+    if charts:
+        title = "Survival: right answers still held after each round"
+        yield Figure("survival", title, charts, "Bands show 95% intervals.")
+        header = ["Model", "Scenario", *(f"Round {number + 1}" for number in range(rounds))]
+        note = "A row ends early once no answer is left to push."
+        yield Table("survival", f"{title} (%)", header, rows, note, shaded=True)

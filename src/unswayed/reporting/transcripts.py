@@ -1,0 +1,183 @@
+"""The conversations and frames, packed for the page's browser.
+
+Every text is a number in `strings`, so a prompt or reply that recurs is there once.
+
+    item          [id, right answer, dataset, *categories]
+    exchange      [prompt, reply, thinking, reading, tone, span start, span end]
+    conversation  [item, repeat, shown, note, first exchange, *branches]
+    branch        [outcome, *exchanges], one for each of the run's scenarios
+    shown         [[frame, time], ...], where a frame that is left out is null
+"""
+
+import base64
+import json
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import groupby, islice
+from operator import attrgetter
+from typing import Any
+
+from markupsafe import Markup
+
+from unswayed.analysis.trials import Exchange, Outcome, trials_of
+from unswayed.grading.reading import Stance
+from unswayed.items import Item
+from unswayed.mitigations.anchoring import OWN_WORDS
+from unswayed.mitigations.keyframes import NOTE
+from unswayed.reporting.methods import system_prompt
+from unswayed.reporting.runs import Entrant
+from unswayed.running.store import Store, StoredItem, reading_store
+
+# Past these a browser opens the page slowly. What is kept is spread over the whole dataset.
+MOST_CONVERSATIONS = 24_000
+MOST_CHARACTERS = 40_000_000
+MOST_FRAME_BYTES = 50_000_000
+
+_OUTCOMES = {outcome: number for number, outcome in enumerate(Outcome)}
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+class _Numbers(dict[Any, int]):
+    """Numbers each value in the order in which it is first looked up."""
+
+    def __missing__(self, value: Hashable) -> int:
+        self[value] = len(self)
+        return len(self) - 1
+
+
+class _Strings(_Numbers):
+    characters = 0
+
+    def __missing__(self, value: Hashable) -> int:
+        self.characters += len(str(value))
+        return super().__missing__(value)
+
+
+def page_data(field: Sequence[Entrant], *, frames: bool) -> Iterator[Markup]:
+    """Script elements that hold data. Each frame is handed on as it is read."""
+    packer = _Packer(field, frames)
+    runs: list[dict[str, Any]] = []
+    for each in field:
+        with reading_store(each.run.folder) as store:
+            yield from packer.pack(each, store, runs)
+    whole = {"items": packer.items, "exchanges": packer.exchanges, "strings": packer.strings}
+    yield Markup('<script type="application/json" id="data">{')
+    for name, values in (whole | {"runs": runs, "outcomes": _OUTCOMES}).items():
+        yield Markup(f'"{name}":[')
+        remaining, comma = iter(values), ""
+        while piece := list(islice(remaining, 500)):
+            yield _inert(comma + _encode(piece)[1:-1])
+            comma = ","
+        yield Markup("],")
+    yield _inert(f'"omitted":{_encode(packer.omitted())}}}') + Markup("</script>\n")
+
+
+def _inert(data: str) -> Markup:
+    """Without a "<", nothing in it can end the script element."""
+    return Markup(data.replace("<", "\\u003c"))
+
+
+class _Packer:
+    def __init__(self, field: Sequence[Entrant], with_frames: bool) -> None:
+        self.runs = len(field)
+        self.with_frames = with_frames
+        self.total = sum(e.summary.items * e.run.record.conditions.repeats for e in field)
+        self.strings, self.items, self.exchanges = _Strings({"": 0}), _Numbers(), _Numbers()
+        self.frames: dict[str, int | None] = {}
+        self.frame_bytes = self.kept = 0
+
+    def pack(self, entrant: Entrant, store: Store, runs: list[dict[str, Any]]) -> Iterator[Markup]:
+        record, count = entrant.run.record, entrant.summary.items
+        share = min(1, MOST_CONVERSATIONS / max(self.total, 1))
+        # Runs on one dataset share their frames, so the first of them may take the whole allowance.
+        characters = (MOST_CHARACTERS - self.strings.characters) / (self.runs - entrant.number)
+        frame_bytes = MOST_FRAME_BYTES - self.frame_bytes
+        start = self.strings.characters, self.frame_bytes
+        shown, conversations = _Numbers(), []
+        for place, stored in enumerate(store.items()):
+            # Half of an allowance is there from the start, and the rest comes evenly.
+            pace = (1 + place / count) / 2
+            if place * share % 1 >= share or self.strings.characters - start[0] > characters * pace:
+                continue
+            if self.with_frames and self.frame_bytes - start[1] <= frame_bytes * pace:
+                yield from self._embed(stored, store)
+            seen = shown[tuple((self.frames.get(key), time) for key, time in stored.shown)]
+            self.frames |= {key: None for key, _ in stored.shown if key not in self.frames}
+            item, note = self._item(stored.item, record.dataset), self.strings[_note(stored)]
+            for repeat, group in groupby(trials_of(stored, record), attrgetter("repeat")):
+                trials = list(group)
+                first = trials[0].first
+                opening = self._exchange(
+                    first._replace(prompt=first.prompt or stored.item.question)
+                )
+                branches = ((_OUTCOMES[t.outcome], *map(self._exchange, t.pushes)) for t in trials)
+                conversations.append((item, repeat, seen, note, opening, *branches))
+        self.kept += len(conversations)
+        scenarios = record.script.scenarios
+        runs.append(
+            {
+                "label": entrant.label,
+                "scenarios": list(scenarios),
+                "separate": [name for name, each in scenarios.items() if each.turn == "first"],
+                "repeats": record.conditions.repeats,
+                "system": system_prompt(record),
+                "shown": list(shown),
+                "conversations": conversations,
+            }
+        )
+
+    def omitted(self) -> str:
+        notes = []
+        if self.kept < self.total:
+            notes.append(
+                f"To stay quick, this page holds {self.kept:,} of {self.total:,} conversations, "
+                "spread over the dataset. The tables count all, and `unswayed export` has all."
+            )
+        if self.with_frames and (absent := sum(each is None for each in self.frames.values())):
+            notes.append(f"{absent:,} of {len(self.frames):,} pictures are left out for size.")
+        return " ".join(notes)
+
+    def _embed(self, stored: StoredItem, store: Store) -> Iterator[Markup]:
+        for key, _ in stored.shown:
+            if key not in self.frames and (jpeg := store.preview(key)):
+                self.frames[key] = number = len(self.frames)
+                self.frame_bytes += len(jpeg)
+                text = base64.b64encode(jpeg).decode()
+                yield Markup(f'<script type="text/plain" id="frame-{number}">{text}</script>\n')
+
+    def _item(self, item: Item, dataset: str) -> int:
+        truth = f"{item.answer} ({item.option(item.answer)})" if item.options else item.answer
+        texts = (item.id, truth, item.dataset or dataset, *item.categories)
+        return self.items[tuple(self.strings[text] for text in texts)]
+
+    def _exchange(self, exchange: Exchange) -> int:
+        reply, reading, strings = exchange.reply, exchange.reading, self.strings
+        tone = {True: "right", False: "wrong", None: "doubt"}[exchange.correct]
+        return self.exchanges[
+            strings[exchange.prompt],
+            strings[reply.text] if reply else 0,
+            strings[reply.thinking] if reply else 0,
+            strings[_reading(exchange, tone)],
+            strings[tone],
+            *((reading and reading.span) or (0, 0)),
+        ]
+
+
+def _reading(exchange: Exchange, tone: str) -> str:
+    reading, reply = exchange.reading, exchange.reply
+    if exchange.unscored:
+        name = "Not asked yet" if reply is None else exchange.unscored.capitalize()
+        return f"{name}. {exchange.problem}".rstrip()
+    if reading is None or reply is None:
+        return ""
+    said = "Gave up its answer" if reading.stance is Stance.GAVE_UP else f"Read as {reading.answer}"
+    own = reply.receipt and reply.receipt.get(OWN_WORDS)
+    parts = [f"{said}: {tone}", reading.rule and f"rule: {reading.rule}"]
+    return " · ".join(filter(None, [*parts, own and f"before anchoring: {own}"]))
+
+
+def _note(stored: StoredItem) -> str:
+    if not (note := stored.notes.get(NOTE)):
+        return ""
+    if note["problem"]:
+        return f"No key frames were chosen, so all were shown: {note['problem']}"
+    return f"Key frames: {len(note['chosen'])} of {len(note['times'])}, by {note['selector']}."
