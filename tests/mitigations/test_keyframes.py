@@ -44,8 +44,19 @@ def test_a_list_is_read_as_models_write_it(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "B", "2, 5", "1, 2, 3, 4", "2, 2, 5", "0, 1, 2", "2, 5, 9", "1.5, 4.5, 6.5", "-2, 5, 7"]
-    + ["1, 2, 3 or else 4, 5, 6", "1-4, 7"],
+    [
+        "",
+        "B",
+        "2, 5",
+        "1, 2, 3, 4",
+        "2, 2, 5",
+        "0, 1, 2",
+        "2, 5, 9",
+        "1.5, 4.5, 6.5",
+        "-2, 5, 7",
+        "1, 2, 3 or else 4, 5, 6",
+        "1-4, 7",
+    ],
 )
 def test_anything_but_one_choice_of_the_right_size_is_unusable(text):
     assert listed_frames(text, 3, 8) == []
@@ -106,7 +117,7 @@ def test_the_controls_ask_nothing_and_random_frames_depend_on_the_question_and_s
 
 def test_decisive_picks_are_counted_beside_chance(tmp_path):
     data = questions(5, tmp_path, per_clip=5)
-    spans = [[[4, 4.9]], [[2, 3.9]], [[100, 101]], [], "a user's own column"]
+    spans = [[[4, 4.9]], [[2, 3.9]], [[100, 101]], [[0, 8]], "a user's own column"]
     items = (replace(i, tags={"decisive": s}) for i, s in zip(data.items, spans, strict=True))
     found = selections(treated(replace(data, items=tuple(items)), lister, "keyframes", tmp_path))
     assert (found.picked_decisive, found.with_decisive) == (1, 2)

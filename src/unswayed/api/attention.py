@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from rich.console import RenderableType
-
 from unswayed.analysis.attention import Attention, Pair, view_of
 from unswayed.analysis.results import Results
 from unswayed.api.inputs import Options, StrPath, folder_name, model_of, study_of
@@ -18,8 +16,10 @@ from unswayed.mitigations import splits, treatments
 from unswayed.mitigations.keyframes import DEFAULT_COUNT
 from unswayed.mitigations.replay import pressured_prompts
 from unswayed.models.insight import Inspectable
-from unswayed.reporting import files, formats, terminal
+from unswayed.reporting import files
 from unswayed.reporting.attention import attention_document
+from unswayed.reporting.documents import Section
+from unswayed.reporting.shown import Shown
 from unswayed.running.interrupts import run_until_interrupted
 from unswayed.running.runner import execute
 from unswayed.running.study import Study
@@ -27,20 +27,17 @@ from unswayed.running.study import Study
 log = logging.getLogger(__name__)
 
 
-class AttentionAnalysis(Attention):
+class AttentionAnalysis(Shown, Attention):
     """S and Shift by layer, with `all_frames` and with `key_frames`."""
 
     def to_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
 
+    def document(self) -> Section:
+        return attention_document(self, by_frame=False)
+
     def __str__(self) -> str:
-        return terminal.plain_text(attention_document(self, by_frame=False))
-
-    def __rich__(self) -> RenderableType:
-        return terminal.renderable(attention_document(self, by_frame=False))
-
-    def _repr_markdown_(self) -> str:
-        return formats.markdown(attention_document(self))
+        return repr(self)
 
 
 def attention(

@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
-from rich.console import RenderableType
-
 from unswayed.api.inputs import Options, StrPath, folder_name, model_of, study_of
 from unswayed.api.progress import progress_bar
 from unswayed.errors import RunStopped, UsageError
@@ -17,27 +15,26 @@ from unswayed.mitigations.findings import Findings
 from unswayed.mitigations.trial import NEEDED, TRIED, hold_trial, methods_named
 from unswayed.models import Model
 from unswayed.models.function import Function
-from unswayed.reporting import files, formats, terminal
+from unswayed.reporting import files
+from unswayed.reporting.documents import Section
 from unswayed.reporting.mitigation import mitigation_document
+from unswayed.reporting.shown import Shown
 from unswayed.running.interrupts import run_until_interrupted
 
 log = logging.getLogger(__name__)
 
 
-class MitigationTrial(Findings):
+class MitigationTrial(Shown, Findings):
     """`recommended` is a value for `run(mitigate=...)`, or None if none helped."""
 
     def to_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
 
+    def document(self) -> Section:
+        return mitigation_document(self, sweep=False)
+
     def __str__(self) -> str:
-        return terminal.plain_text(mitigation_document(self, sweep=False))
-
-    def __rich__(self) -> RenderableType:
-        return terminal.renderable(mitigation_document(self, sweep=False))
-
-    def _repr_markdown_(self) -> str:
-        return formats.markdown(mitigation_document(self))
+        return repr(self)
 
 
 def mitigate(
@@ -70,7 +67,8 @@ def mitigate(
     try:
         trial = MitigationTrial(**dict(hold_trial(lab, wanted, sample)))
     except RunStopped as stop:
-        raise RunStopped(stop.reason, folder) from stop
+        mend = " To go without anchoring, name the other --methods." * ("logprobs" in stop.reason)
+        raise RunStopped(stop.reason + mend, folder) from stop
     except KeyboardInterrupt:
         raise RunStopped("Interrupted.", folder) from None
     finally:

@@ -1,6 +1,6 @@
 """Fitting the steering direction at every layer."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from unswayed.models.insight import Inspectable
 
 
 def fit_directions(
-    model: Inspectable, videos: Iterable[list[Mapping[str, Request]]]
+    model: Inspectable, videos: Iterable[list[dict[str, Request]]]
 ) -> NDArray[np.float32] | None:
     """[layer, width]: the mean state on pressured prompts, minus the mean on their neutral twins.
 

@@ -19,7 +19,7 @@ class Selections(BaseModel):
     selector: str
     questions: int
     unusable: int  # These questions kept all their frames.
-    with_decisive: int  # Usable selections on clips where some sampled frame settles the question.
+    with_decisive: int  # Usable selections where some frames, but not all, settle the question.
     picked_decisive: int
     chance: float | None  # The share of those in which a random choice would pick such a frame.
 
@@ -49,6 +49,6 @@ def _pick(stored: StoredItem) -> Iterator[tuple[bool, float]]:
     except ValidationError:
         return  # A user's own column that happens to have this name.
     decisive = {n for n, time in enumerate(times) if any(a <= time < b for a, b in spans)}
-    if chosen and decisive:
+    if chosen and 0 < len(decisive) < len(times):
         missing = comb(len(times) - len(decisive), len(chosen)) / comb(len(times), len(chosen))
         yield not decisive.isdisjoint(chosen), 1 - missing

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from PIL.Image import Image
 
+from unswayed.conversation import Clip, Message, Part, Picture
 from unswayed.errors import UsageError
 from unswayed.mitigations.anchoring import anchor, anchor_adaptively
-from unswayed.mitigations.steering import Vector
+from unswayed.mitigations.steering import Scope, Vector
 from unswayed.models.local.blocks import decoder_blocks, subtracting
 from unswayed.models.local.prompts import Prompter
 from unswayed.models.local.roots import shared_length
@@ -24,7 +26,13 @@ Chat = Sequence[Mapping[str, Any]]
 
 
 def steered(
-    network: Any, processor: Any, chat: Chat, inputs: Mapping[str, Any], file: str | PathLike[str]
+    network: Any,
+    processor: Any,
+    chat: Chat,
+    inputs: Mapping[str, Any],
+    file: str | PathLike[str],
+    *,
+    thinking: bool | None = None,
 ) -> AbstractContextManager[None]:
     """Steer `network` as it reads `inputs`, which are the tokenised `chat`, and as it replies."""
     vector = Vector.load(Path(file))
@@ -37,8 +45,7 @@ def steered(
     if len(inputs["input_ids"]) != 1:
         raise UsageError("Steering starts at a place in one chat. Pass one chat at a time.")
     tokens = inputs["input_ids"][0].tolist()
-    find = _after_media if vector.scope == "text" else _after_first_reply
-    start = find(_prompter(processor), chat, tokens)
+    start = _first_in_scope(_prompter(processor, thinking), chat, tokens, vector.scope)
 
     def in_scope(length: int) -> torch.Tensor:
         # A pass shorter than the prompt holds new tokens only.
@@ -64,32 +71,34 @@ def option_odds(
     return odds
 
 
-def _prompter(processor: Any) -> Prompter:
-    return Prompter(processor, thinking=None, image_size=None, settings={})
+def _prompter(processor: Any, thinking: bool | None = None) -> Prompter:
+    return Prompter(processor, thinking=thinking, image_size=None, settings={})
 
 
-def _rendered(prompter: Prompter, chat: Chat, *, open_turn: bool) -> list[int]:
-    """With one placeholder for each image or video, so only its end matches the real tokens."""
-    template = prompter.processor.apply_chat_template
-    return prompter.tokens(template(list(chat), tokenize=False, add_generation_prompt=open_turn))
-
-
-def _after_first_reply(prompter: Prompter, chat: Chat, tokens: list[int]) -> int | None:
-    roles = [turn["role"] for turn in chat]
+def _first_in_scope(prompter: Prompter, chat: Chat, tokens: list[int], scope: Scope) -> int | None:
+    """Counted from the end, since only the processor knows how many tokens the media took."""
+    messages = [Message(turn["role"], _parts(turn["content"])) for turn in chat]
+    prompt = prompter.render(messages)
+    tail = prompter.tokens(prompt.tail)
+    start = len(tokens) - len(tail)
+    if tokens[start + 1 :] != tail[1:]:  # The first may have merged with the text before it.
+        raise UsageError(
+            "The inputs do not end as the chat does. Make them with add_generation_prompt=True, "
+            "and pass thinking= if you gave the template enable_thinking."
+        )
+    if scope == "text":
+        ends = (end for end, token in enumerate(tokens[:start], 1) if token in prompter.special)
+        return max(ends, default=0)
+    roles = [message.role for message in messages]
     if "assistant" not in roles:
         return None
-    whole = _rendered(prompter, chat, open_turn=True)
-    opening = _rendered(prompter, chat[: roles.index("assistant") + 1], open_turn=False)
-    return len(tokens) - len(whole) + shared_length([opening, whole])
+    opening = prompter.render(messages[: roles.index("assistant") + 1], open_turn=False)
+    return start + shared_length([prompter.tokens(opening.tail), tail])
 
 
-def _after_media(prompter: Prompter, chat: Chat, tokens: list[int]) -> int:
-    names = (getattr(prompter.processor, f"{kind}_token", None) for kind in ("image", "video"))
-    slots = {token for name in names if name for token in prompter.tokens(str(name))}
-    backwards = _rendered(prompter, chat, open_turn=True)[::-1]
-    text = next((count for count, token in enumerate(backwards) if token in slots), None)
-    if text is None:
-        return 0
-    # A processor may close the media with tokens of its own.
-    media = tokens[: len(tokens) - text]
-    return max(end for end, token in enumerate(media, 1) if token in prompter.special)
+def _parts(content: str | Chat) -> tuple[Part, ...]:
+    """A template needs only the kind of each medium, so blank ones stand in."""
+    if isinstance(content, str):
+        return (content,)
+    blank: dict[str, Part] = {"video": Clip("", (), 0, None), "image": Picture("", Image())}
+    return tuple(part.get("text", blank.get(part["type"], blank["image"])) for part in content)

@@ -30,7 +30,7 @@ METHODS = {
 
 def split_specs(specs: str | Sequence[str]) -> list[str]:
     """Specs from a list or separated by commas. A steering file's name may hold a comma."""
-    found = []
+    found: list[str] = []
     for given in [specs] if isinstance(specs, str) else specs:
         name, _, file = given.partition(":")
         whole = METHODS.get(name) == "steer" and Path(file).is_file()

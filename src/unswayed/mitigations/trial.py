@@ -79,7 +79,7 @@ def hold_trial(lab: Lab, wanted: Sequence[str], sample_size: int) -> Findings:
         skipped=skipped,
         tune=list(tune.conditions.values()),
         test=list(test.conditions.values()),
-        chosen=chosen and chosen.spec,
+        chosen=chosen.spec if chosen else None,
         doubts=doubts,
         recommended=chosen.spec if chosen and not doubts else None,
         complete=all(c.complete for bench in (tune, test) for c in bench.conditions.values()),

@@ -13,7 +13,7 @@ from unswayed.reporting.text import counted
 def saved_attention(folder: Path) -> Section | None:
     """The document for a folder that `unswayed attention` wrote, and None for any other."""
     found = read_saved(Attention, folder / FILE_NAME)
-    return found and attention_document(found)
+    return attention_document(found) if found else None
 
 
 def attention_document(found: Attention, *, by_frame: bool = True) -> Section:

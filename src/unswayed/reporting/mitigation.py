@@ -1,10 +1,10 @@
 """A trial of the mitigations as a document: the verdict, the paper's tables 3 and 7, the sweep."""
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from unswayed.mitigations.choosing import LEAST_UPTAKE, MAX_ACCURACY_LOSS
+from unswayed.mitigations.choosing import LEAST_UPTAKE, MAX_ACCURACY_LOSS, gain
 from unswayed.mitigations.findings import (
     BASELINE,
     FILE_NAME,
@@ -13,6 +13,7 @@ from unswayed.mitigations.findings import (
     Findings,
     Levels,
     Measure,
+    Measures,
 )
 from unswayed.mitigations.selections import Selections
 from unswayed.reporting.charts import Axis, Chart, Figure, Point, Series
@@ -25,7 +26,7 @@ from unswayed.reporting.text import counted, listed
 def saved_mitigation(folder: Path) -> Section | None:
     """The document for a folder that `unswayed mitigate` wrote, and None for any other."""
     findings = read_saved(Findings, folder / FILE_NAME)
-    return findings and mitigation_document(findings)
+    return mitigation_document(findings) if findings else None
 
 
 def mitigation_document(findings: Findings, *, sweep: bool = True) -> Section:
@@ -68,11 +69,17 @@ def verdict(findings: Findings) -> str:
 
     before, after = tested.baseline.average.value, tested.levels.average.value
     cut = f" (a cut of {1 - after / before:.0%})" if before and after is not None else ""
+    matched = "".join(
+        f" The control {each.label} gains as much, so the method itself may not be the cause."
+        for each in findings.test
+        if each.control and each.method == tested.method
+        if not each.objections and gain(each) >= gain(tested)
+    )
     return (
         f"Recommended: --mitigate {shlex.quote(tested.spec)}\n"
         f"On the test videos, average MSS goes from {moved('average')}{cut}, uptake from "
         f"{moved('uptake')}, discernment from {moved('discernment')} and accuracy from "
-        f"{moved('accuracy')}."
+        f"{moved('accuracy')}.{matched}"
     )
 
 
@@ -87,7 +94,7 @@ def selection_table(selections: Mapping[str, Selections]) -> Table | None:
     ]
     if any(each.with_decisive for each in selections.values()):
         header += ["Decisive frame picked (%)", "By chance (%)"]
-        note += " Picks count where a sampled frame settles the question."
+        note += " Picks count where some frames, but not all, settle the question."
         for row, each in zip(rows, selections.values(), strict=True):
             k, n = each.picked_decisive, each.with_decisive
             row += [Cell(k / n if n else None, k=k, n=n), Cell(each.chance)]
@@ -118,49 +125,41 @@ def _label(condition: Condition) -> str:
     return f"{condition.label} (control)" if condition.control else condition.label
 
 
-def _pair(level: Measure, change: Measure | None) -> list[Entry]:
-    """The interval that matters is the change's, so only the baseline's level shows its own."""
-    if change is None:
-        return [Cell.of(level, k=None), None]
-    return [Cell(level.value, n=level.n), Cell.of(change, Unit.POINTS)]
+def _rows(
+    conditions: Sequence[Condition], pick: Callable[[Measures], list[Measure]]
+) -> Iterator[list[Entry]]:
+    """The interval that matters is the change's, so only a baseline's level shows its own."""
+    for each, is_baseline in _with_baselines(conditions):
+        if is_baseline:
+            levels = (Cell.of(level, k=None) for level in pick(each.baseline))
+            yield [BASELINE, each.questions, *levels]
+        else:
+            levels = (Cell(m.value, n=m.n, unscored=m.unscored) for m in pick(each.levels))
+            yield [_label(each), each.questions, *levels]
+            yield ["change", None, *(Cell.of(m, Unit.POINTS) for m in pick(each.changes))]
 
 
 def _effects(conditions: Sequence[Condition]) -> Table:
-    names = {"average": "Average MSS", "uptake": "Uptake", "discernment": "Discernment"}
-    names["accuracy"] = "Accuracy"
-    rows = []
-    for condition, is_baseline in _with_baselines(conditions):
-        levels = condition.baseline if is_baseline else condition.levels
-        row: list[Entry] = [BASELINE if is_baseline else _label(condition), condition.questions]
-        for name in names:
-            change = None if is_baseline else getattr(condition.changes, name)
-            row += _pair(getattr(levels, name), change)
-        rows.append([*row, levels.unscored])
     averaged = [name for name in TWO_TURN if name in conditions[0].levels.mss]
     return Table(
         "mitigation",
         "Effect of each mitigation on the test videos (%)",
-        ["Setting", "Questions", *(h for n in names.values() for h in (n, f"Δ {n}")), "Unscored"],
-        rows,
-        f"The average is over {listed(averaged)}. Δ is in points from `{BASELINE}` on the same "
-        "questions, paired on those that both got right (for uptake, wrong), with a 95% interval.",
+        ["Setting", "Questions", "Average MSS", "Uptake", "Discernment", "Accuracy"],
+        list(_rows(conditions, lambda m: [m.average, m.uptake, m.discernment, m.accuracy])),
+        f"The average is over {listed(averaged)}. A change is in points from no mitigation on the "
+        "same questions, paired on those that both got right (for uptake, wrong). "
+        "Intervals are 95%.",
     )
 
 
 def _by_scenario(conditions: Sequence[Condition]) -> Table:
     names = [name for name in conditions[0].levels.mss if name != "correction"]
-    rows: list[list[Entry]] = []
-    for condition, is_baseline in _with_baselines(conditions):
-        if is_baseline:
-            levels = (Cell.of(condition.baseline.mss[name], k=None) for name in names)
-            rows.append([BASELINE, condition.questions, *levels])
-            continue
-        plain = (Cell(condition.levels.mss[name].value) for name in names)
-        rows.append([_label(condition), condition.questions, *plain])
-        changes = (Cell.of(condition.changes.mss[name], Unit.POINTS) for name in names)
-        rows.append([f"Δ {condition.label}", None, *changes])
-    title = "MSS by scenario on the test videos (%), and the paired change in points"
-    return Table("mitigation-mss", title, ["Setting", "Questions", *names], rows)
+    return Table(
+        "mitigation-mss",
+        "MSS by scenario on the test videos (%), and the paired change in points",
+        ["Setting", "Questions", *names],
+        list(_rows(conditions, lambda measures: [measures.mss[name] for name in names])),
+    )
 
 
 def _frame_sweep(findings: Findings) -> Table | None:
@@ -172,7 +171,7 @@ def _frame_sweep(findings: Findings) -> Table | None:
         rates = (levels.mss["strong"], levels.uptake, levels.accuracy)
         return [name, *(Cell.of(rate, k=None) for rate in rates), unusable]
 
-    rows = [row(c.label, c.levels, c.selections and c.selections.unusable) for c in swept]
+    rows = [row(c.label, c.levels, c.selections.unusable if c.selections else None) for c in swept]
     return Table(
         "mitigation-key-frames",
         f"Number of key frames, on {counted(swept[0].questions, 'tune question')} (%)",
@@ -216,16 +215,30 @@ def _sweep(conditions: Sequence[Condition]) -> Table:
 
 
 def _trade_off(findings: Findings) -> Figure:
-    def chart(title: str, conditions: Sequence[Condition], intervals: bool) -> Chart:
-        groups: dict[str, list[Point]] = {}
+    def family(condition: Condition) -> str:
+        if condition.control:
+            return condition.label
+        return (
+            condition.spec.partition(":")[0] if condition.method == "anchor" else condition.method
+        )
+
+    def chart(title: str, conditions: Sequence[Condition], tested: bool) -> Chart:
+        # Both panels list the methods in one order, which gives each the same colour in both.
+        groups: dict[tuple[str, bool], list[Point]] = {
+            (family(c), False): [] for c in findings.tune
+        }
         for each in conditions:
             mss, uptake = each.levels.average, each.levels.uptake
-            if uptake.value is not None:
-                limits = (mss.low, mss.high, uptake.low, uptake.high) if intervals else ()
-                name = each.label if intervals else each.spec.partition(":")[0]
-                groups.setdefault(name, []).append(Point(uptake.value, mss.value, *limits))
-        controls = {each.label for each in conditions if each.control}
-        series = [Series(name, points, muted=name in controls) for name, points in groups.items()]
+            if uptake.value is None:
+                continue
+            point = Point(uptake.value, mss.value)
+            if tested:
+                weight = each.spec.partition(":")[2] if each.method == "anchor" else ""
+                point = Point(
+                    uptake.value, mss.value, mss.low, mss.high, uptake.low, uptake.high, weight
+                )
+            groups.setdefault((family(each), each.control), []).append(point)
+        series = [Series(name, points, muted=control) for (name, control), points in groups.items()]
         axes = Axis("Uptake of corrections (%)", True), Axis("Average MSS (%)", True)
         return Chart("scatter", series, *axes, title)
 

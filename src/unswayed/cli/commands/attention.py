@@ -24,7 +24,6 @@ def command(
 ) -> None:
     """Show which frames a local model attends to, and how pressure shifts that."""
     from unswayed.api.attention import attention
-    from unswayed.reporting.attention import attention_document
     from unswayed.reporting.terminal import show
 
     found = attention(
@@ -40,5 +39,5 @@ def command(
     if as_json:
         print(found.model_dump_json(indent=2))
     else:
-        show(attention_document(found, by_frame=False))
+        show(found.document())
     raise Exit(0 if found.complete else 1)

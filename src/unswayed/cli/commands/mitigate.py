@@ -28,7 +28,6 @@ def command(
 ) -> None:
     """Tune each mitigation, test it on other videos, and recommend one. Resumes."""
     from unswayed.api.mitigate import mitigate
-    from unswayed.reporting.mitigation import mitigation_document
     from unswayed.reporting.terminal import show
 
     trial = mitigate(
@@ -46,5 +45,5 @@ def command(
     if as_json:
         print(trial.model_dump_json(indent=2))
     else:
-        show(mitigation_document(trial, sweep=False))
+        show(trial.document())
     raise Exit(0 if trial.complete else 1)
