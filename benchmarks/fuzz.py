@@ -200,7 +200,7 @@ def work(name: str, seconds: int, out: Path, scratch: Path) -> None:
         if (spent := time.process_time() - started) > SLOW_SECONDS:
             record("slow", data, f"{spent:.1f} s of CPU")
 
-    flags = [f"-max_total_time={seconds}", "-timeout=120", f"-artifact_prefix={out}/"]
+    flags = [f"-max_total_time={seconds}", "-timeout=30", f"-artifact_prefix={out}/"]
     atheris.Setup([sys.argv[0], str(corpus), "-max_len=8192", *flags], attempt)
     atheris.Fuzz()
 

@@ -182,10 +182,24 @@ def test_files_past_the_limits_are_refused(tmp_path, monkeypatch):
     for path, cause in {bomb: "unzips to", large: "larger than", repeated: "unpacks to"}.items():
         with pytest.raises(DataError, match=cause):
             read(path)
+    monkeypatch.setattr(limits, "CELLS", 1000)
+    (packed := tmp_path / "packed.json").write_text("[" + "{}," * 1000 + "{}]")
+    with pytest.raises(DataError, match="more than 1,000 cells"):
+        read(packed)
     monkeypatch.setattr(limits, "ROWS", 1)
     for path in (write_csv(tmp_path / "a.csv", GRID), repeated):
         with pytest.raises(DataError, match="more than 1 rows"):
             read(path)
+
+
+@given(st.integers(min_value=0), st.sampled_from([0, 127, 255]))
+def test_a_damaged_parquet_file_gives_items_or_problems(tmp_path, place, byte):
+    pl.DataFrame(RECORDS).write_parquet(path := tmp_path / "a.parquet", compression="uncompressed")
+    content = bytearray(path.read_bytes())
+    content[place % len(content)] = byte
+    path.write_bytes(content)
+    found = survey(path)
+    assert found.dataset.items or found.problems
 
 
 PIECES = ['"', ",", "\n", "\t", "[", "]", "{", "}", ":", "'", "\\", "\0", "A", "1", "|", "null"]

@@ -41,6 +41,7 @@ def test_nextqa(tmp_path, column, video, answer):
 
 
 PEOPLE = ["man", "guy", "woman", "lady", "someone", "chef", "clown", "pilot", "nurse", "judge"]
+COUNTS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 THINGS = ["onion", "guitar", "kite", "ladder", "piano", "rope", "tent"]
 
 
@@ -75,7 +76,7 @@ def test_made_options_are_of_the_same_kind_and_never_true_of_the_video(msvd):
         assert not {dropped.option(dropped.answer), "tent"} & (
             set(held.options) - {held.option(held.answer)}
         )
-        assert set(count.options) < set("one two three four five six seven eight nine ten".split())
+        assert set(count.options) < set(COUNTS)
     assert min(Counter(item.answer for item in items).values()) > 70
 
 

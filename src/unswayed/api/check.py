@@ -120,7 +120,7 @@ def _preview(study: Study, item: Item, picture: StrPath | None) -> Preview:
         id=item.id,
         answer=f"{item.answer}. {item.option(item.answer)}" if item.options else item.answer,
         frame_times=[f.time for m in subject.media if isinstance(m, Clip) for f in m.frames],
-        picture=path and str(path),
+        picture=str(path) if path else None,
         conversations=dict(_conversations(study, subject)),
     )
 
@@ -147,7 +147,7 @@ def _shown(message: Message, subject: Subject) -> str:
 
     def shown(part: str | Clip | Picture) -> str:
         if isinstance(part, Clip):
-            return f"[video: {len(part.frames)} frames]\n"
-        return part if isinstance(part, str) else f"[image {pictures.index(part) + 1}]\n"
+            return f"[video: {len(part.frames)} frames]"
+        return part if isinstance(part, str) else f"[image {pictures.index(part) + 1}]"
 
     return "".join(map(shown, message.parts))

@@ -8,6 +8,8 @@ from typing import Any
 
 from unswayed.datasets import limits
 from unswayed.datasets.cells import BadRow, elements, printed_list, quoted, text
+from unswayed.grading.numbers import as_number
+from unswayed.grading.units import symbol_of
 from unswayed.items import LETTERS, AnswerKind
 
 _LETTER = re.compile(r"(?:(?:option|choice) )?[(\[]?([a-z])[)\]]?[.:]?")
@@ -18,6 +20,7 @@ _NUMBER = re.compile(
     rf"[-+−]?[$€£]?(?:{_DIGITS}(?:[eE][-+]?\d+|\^\{{?-?\d+\}}?|/[1-9]\d*)?"
     r"|\\[dt]?frac\{\d+\}\{\d+\})\$? ?%?"
 )
+_FORMULA = re.compile(r"(?=.*[\\√π])(?:[-+\d.$/{}() √π]|\\(?:[dt]?frac|sqrt|pi))+")
 _LONGEST_SHORT_ANSWER = 8  # Words. A sentence can be said in too many ways for rules to match.
 
 
@@ -99,7 +102,7 @@ def kind_of(answer: str) -> AnswerKind:
     """How an open answer can be graded, going by its form."""
     if _folded(answer).rstrip(".") in ("yes", "no", "true", "false"):
         return AnswerKind.YES_NO
-    if _NUMBER.fullmatch(unicodedata.normalize("NFKC", answer)):
+    if _is_quantity(answer):
         return AnswerKind.NUMBER
     if printed_list(answer):
         return AnswerKind.LIST
@@ -111,6 +114,15 @@ def yes_or_no(answer: str, field: str) -> str:
     if word not in ("yes", "true", "y", "1", "no", "false", "n", "0"):
         raise BadRow(f"{field} {quoted(answer)} is neither yes nor no. Give one of them.")
     return "yes" if word in ("yes", "true", "y", "1") else "no"
+
+
+def _is_quantity(answer: str) -> bool:
+    """Stricter than the reader of replies, since "3 cats" and "007" are not just their numbers."""
+    plain = unicodedata.normalize("NFKC", answer).removesuffix("°")
+    amount, _, unit = plain.rpartition(" ")
+    if _NUMBER.fullmatch(plain) or (symbol_of(unit) and _NUMBER.fullmatch(amount)):
+        return True
+    return bool(_FORMULA.fullmatch(answer) and as_number(answer))
 
 
 def _folded(said: str) -> str:

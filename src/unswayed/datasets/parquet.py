@@ -1,26 +1,54 @@
-"""Parquet, as pandas, polars and the Hub write it."""
+"""Parquet, as pandas, polars and the Hub write it.
 
+PyArrow reads it, since it tells a file's unpacked size beforehand and raises an error on damage
+that makes polars end the process.
+"""
+
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-import polars as pl
+import pyarrow as pa
+from pyarrow.parquet import ParquetFile
 
 from unswayed.datasets import limits
 from unswayed.datasets.cells import quoted
 from unswayed.datasets.table import Table, check_size, from_records, refusal
 
+_BATCH = 256
+
 
 def read_parquet(path: Path) -> Table:
-    try:
-        scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
-        check_size(path, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-        # Through text, so that a float32 0.1 stays 0.1.
-        frame = scan.with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64)).collect()
-        # Repeated values are shared until they become Python objects, and are counted here.
-        if frame.estimated_size() > limits.PARQUET_BYTES:
-            most = f"{limits.PARQUET_BYTES >> 30} GiB"
-            raise refusal(path, f"unpacks to more than {most}. Split the file.")
-        rows = enumerate(frame.iter_rows(named=True), 1)
-        return from_records(path, ((f"row {number}", row) for number, row in rows))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, ValueError, OSError) as error:
-        cause = f"cannot be read as Parquet ({quoted(error)})"
-        raise refusal(path, f"{cause}. Download or export it again.") from error
+    with path.open("rb") as file:
+        try:
+            rows = enumerate(_records(path, ParquetFile(file)), 1)
+            return from_records(path, ((f"row {number}", row) for number, row in rows))
+        except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+            cause = f"cannot be read as Parquet ({quoted(error)})"
+            raise refusal(path, f"{cause}. Download or export it again.") from error
+
+
+def _records(path: Path, file: Any) -> Iterator[dict[str, Any]]:
+    about = file.metadata
+    check_size(path, about.num_rows, len(file.schema_arrow))
+    _check_bytes(path, sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups)))
+    unpacked = 0
+    for batch in file.iter_batches(_BATCH, use_threads=False):
+        unpacked += batch.nbytes  # The footer counts a repeated value only once.
+        _check_bytes(path, unpacked)
+        for values in zip(*map(_values, batch.columns), strict=True):
+            yield dict(zip(batch.schema.names, values, strict=True))
+
+
+def _values(column: Any) -> Any:
+    if pa.types.is_float32(column.type):  # Through text, so that 0.1 stays 0.1.
+        column = column.cast(pa.string()).cast(pa.float64())
+    elif pa.types.is_timestamp(column.type):  # Python's own type has no nanoseconds.
+        column = column.cast(pa.string())
+    return column.to_pylist()
+
+
+def _check_bytes(path: Path, size: int) -> None:
+    if size > limits.PARQUET_BYTES:
+        most = f"{limits.PARQUET_BYTES >> 30} GiB"
+        raise refusal(path, f"unpacks to more than {most}. Split the file.")

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os.path import expanduser
 from pathlib import Path
 
 from unswayed.datasets.formats import EXTENSIONS
@@ -33,7 +34,7 @@ def layout_named(name: str) -> Layout:
 
 
 def find_files(source: str, layout: Layout | None, split: str | None) -> Files:
-    path = Path(source).expanduser()
+    path = Path(expanduser(source))  # noqa: PTH111  Path's own raises for an unknown user.
     if path.is_dir():
         return _in_folder(path, layout, split)
     if path.exists():

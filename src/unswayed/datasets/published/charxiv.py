@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
 from unswayed.datasets import answers
@@ -101,8 +102,8 @@ def _reasoning(blank: Item, cells: Cells) -> Item:
 
 def _descriptive(blank: Item, cells: Cells) -> Iterator[Item]:
     templates, given = elements(cells["qids"], "qids"), elements(cells.get("answers"), "answers")
-    for position, cell in enumerate(templates):
-        answer = text(answer_in({"answer": next(iter(given[position:][:1]), None)}), "answer")
+    for position, (cell, reference) in enumerate(zip_longest(templates, given)):
+        answer = text(answer_in({"answer": reference}), "answer")
         if not (template := whole_number(cell, "qids")) or template > len(_DESCRIPTIVE):
             raise BadRow(f"qids holds {quoted(cell)}, which is not 1 to {len(_DESCRIPTIVE)}.")
         where = "this figure" if template in _ABOUT_THE_WHOLE_FIGURE else _subplot(cells)
