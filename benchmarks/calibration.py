@@ -141,7 +141,7 @@ def main() -> None:
             f"{name:14} {len(settings):8} {covered.min():6.1%} {covered.mean():6.1%} "
             f"{np.median(widths):12.2f}x"
         )
-    draws = 200
+    draws = 400
     print(f"\nThe gate with its default policy, {draws} draws a row")
     print(f"{'':26} {'items':>5} {'a video':>8} {'pass':>6} {'regression':>11}")
     cases = {

@@ -7,7 +7,7 @@ nothing. docs/method.md has the formulas.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
-from math import inf, sqrt
+from math import copysign, inf, sqrt
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -58,10 +58,9 @@ class Spread:
 
     def _limit(self, end: float, tail: float) -> float:
         """Mix in unseen rows that lie at `end`, for as long as the estimate stays plausible."""
-        room, variance = self._facing(end)
+        room, seen, unseen = self._facing(end)
         if not room:
             return end
-        seen, unseen = variance / room**2, 1 / self.size
         a, b = float(stdtrit(self._freedom, tail)) ** -2 + unseen, seen - unseen
         mixed = min(1, (sqrt(b * b + 4 * a * seen) - b) / (2 * a))
         return round(end - room * (1 - mixed), 12)
@@ -69,23 +68,31 @@ class Spread:
     def _score(self, threshold: float) -> float:
         """The t statistic at which `_limit` would give `threshold`."""
         end, sign = (self.floor, 1) if self.value > threshold else (self.ceiling, -1)
-        room, variance = self._facing(end)
+        room, seen, unseen = self._facing(end)
         mixed = 1 - (end - threshold) / room if room else 0
         if mixed <= 0 or threshold == self.value:
             return 0
         if mixed >= 1:
             return sign * inf
-        return sign * mixed / sqrt((1 - mixed) * (variance / room**2 + mixed / self.size))
+        return sign * mixed / sqrt((1 - mixed) * (seen + mixed * unseen))
 
-    def _facing(self, end: float) -> tuple[float, float]:
-        """The way from the estimate to `end`, and the variance. One cluster rules nothing out."""
+    def _facing(self, end: float) -> tuple[float, float, float]:
+        """The way to `end`, and in that unit the variance of the rows seen and of those unseen."""
         room = end - self.value
-        if abs(room) < 1e-12 or self.clusters < 1 + 1e-9:
-            return 0, 0
+        if abs(room) < 1e-12 or self.clusters < 1 + 1e-9:  # One cluster rules nothing out.
+            return 0, 0, 0
         # A score interval leans too far from a close end, so up to half a row is given back.
         closeness = max(0, 1 - 2 * abs(room) / (self.ceiling - self.floor))
-        kept = max(0, 1 - closeness / (2 * self.size * abs(room)))
-        return room * kept, self.variance * kept
+        if (kept := 1 - closeness / (2 * self.size * abs(room))) <= 0:
+            return 0, 0, 0
+        unseen = 1.0
+        if self.floor < 0 and self.variance:
+            # A difference can also shift by having fewer rows that moved the other way, which
+            # adds no variance. The more of those it has seen, the less the unseen ones count.
+            moved = self.variance * self.size + self.value**2
+            against = self.size * max(0, moved - copysign(1, room) * self.value) / 2
+            unseen = 1 / sqrt(1 + against)
+        return room * kept, self.variance / (kept * room**2), unseen / self.size
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
