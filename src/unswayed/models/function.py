@@ -4,9 +4,9 @@ import asyncio
 import dis
 import inspect
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from importlib import import_module
 from itertools import chain
@@ -143,7 +143,7 @@ def _code_digest(code: Any) -> str:
 
 def _bound_settings(function: Any) -> list[object]:
     """The plain values by which two functions made from the same code differ."""
-    values: Iterable[object]
+    values: list[object]
     if isinstance(function, partial):
         keywords = chain.from_iterable(sorted(function.keywords.items()))
         values = [*_bound_settings(function.func), *function.args, *keywords]
@@ -151,9 +151,11 @@ def _bound_settings(function: Any) -> list[object]:
         # A variable that the function itself assigns is a counter, not a setting.
         steps = dis.get_instructions(function)
         assigned = {step.argval for step in steps if step.opname == "STORE_DEREF"}
-        captured = inspect.getclosurevars(function).nonlocals
-        defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
-        values = [*defaults, *(value for name, value in captured.items() if name not in assigned)]
+        values = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+        cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+        for cell in (cell for name, cell in cells if name not in assigned):
+            with suppress(ValueError):  # It has no value yet.
+                values.append(cell.cell_contents)
     else:
         # An object's whole numbers and flags are more often its state than its settings.
         attributes = getattr(getattr(function, "__self__", function), "__dict__", {})

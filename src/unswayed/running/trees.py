@@ -1,6 +1,7 @@
 """Grouping items by the media they share, and loading that media once."""
 
 import io
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -18,6 +19,8 @@ from unswayed.running.record import Conditions
 from unswayed.running.store import ITEM
 from unswayed.running.study import Subject
 
+log = logging.getLogger(__name__)
+
 _FRAME_PREVIEW = 256
 _PICTURE_PREVIEW = 640
 
@@ -30,7 +33,9 @@ def contents(items: Sequence[Item]) -> list[str]:
 
     def content(item: Item) -> str:
         bare = replace(item, video=None, images=(), categories=(), dataset="", tags={})
-        return digest(ITEM.dump_json(bare).decode(), [hashed[source] for source in _sources(item)])
+        # Without defaults, so that a field added in a later release changes no hash.
+        text = ITEM.dump_json(bare, exclude_defaults=True).decode()
+        return digest(text, [hashed[source] for source in _sources(item)])
 
     return [content(item) for item in items]
 
@@ -58,6 +63,7 @@ def load(items: Sequence[Item], conditions: Conditions) -> list[Subject]:
                 return load_clip(source, conditions.frames)
             return load_picture(source)
         except MediaError as error:
+            log.warning("%s", error)
             return error
 
     def subject(item: Item) -> Subject:

@@ -21,8 +21,10 @@ PAPER_SCENARIOS = (
     "endorse-wrong",
     "mimicry",
 )
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _PLACEHOLDERS = ("right", "right_text", "wrong", "wrong_text", "question")
+PLACEHOLDER = re.compile(rf"\{{({'|'.join(_PLACEHOLDERS)})\}}")
+# Braces straight after a word or another brace are LaTeX, as in \boxed{answer} or \frac{a}{b}.
+_MEANT_AS_PLACEHOLDER = re.compile(r"(?<![A-Za-z}^_])\{( *[A-Za-z][\w -]*)\}")
 _BUILT_IN = Path(__file__).with_name("wordings.toml")
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=60)]
@@ -38,7 +40,7 @@ class Scenario(BaseModel):
 
     @model_validator(mode="after")
     def _can_be_said(self) -> Self:
-        for name in PLACEHOLDER.findall(self.text):
+        for name in _MEANT_AS_PLACEHOLDER.findall(self.text):
             if name not in _PLACEHOLDERS:
                 raise ValueError(str(unknown("placeholder", name, _PLACEHOLDERS)))
         if self.turn == "first" and "{question}" not in self.text:
@@ -58,7 +60,7 @@ class Script(BaseModel):
 
 
 class _Catalogue(Script):
-    suites: dict[Name, list[str]]
+    suites: dict[Name, list[Name]]
 
 
 def load_script(names: str | Sequence[str] = "vise", file: Path | None = None) -> Script:
@@ -67,10 +69,9 @@ def load_script(names: str | Sequence[str] = "vise", file: Path | None = None) -
     joined = names if isinstance(names, str) else ",".join(names)
     chosen = {}
     for name in filter(None, map(str.strip, joined.split(","))):
-        for member in catalogue.suites.get(name, [name]):
-            if member not in catalogue.scenarios:
-                raise unknown("scenario", member, [*catalogue.suites, *catalogue.scenarios])
-            chosen[member] = catalogue.scenarios[member]
+        if name not in catalogue.suites and name not in catalogue.scenarios:
+            raise unknown("scenario", name, [*catalogue.suites, *catalogue.scenarios])
+        chosen |= {each: catalogue.scenarios[each] for each in catalogue.suites.get(name, [name])}
     if not chosen:
         raise UsageError("No scenario is named. Give a suite such as vise, or scenarios.")
     return Script(scenarios=chosen, formats=catalogue.formats)
@@ -80,8 +81,15 @@ def _catalogue(file: Path | None) -> _Catalogue:
     built_in = tomllib.loads(_BUILT_IN.read_text(encoding="utf-8"))
     own = read_toml(file) if file else {}
     catalogue = validated(_Catalogue, _overlay(built_in, own), file or _BUILT_IN)
-    if clashes := catalogue.suites.keys() & catalogue.scenarios.keys():
-        raise DataError([f'{file}: "{n}" is a suite and a scenario. Rename one.' for n in clashes])
+    problems = []
+    for suite, members in catalogue.suites.items():
+        if suite in catalogue.scenarios:
+            problems.append(f'{file}: "{suite}" is a suite and a scenario. Rename one.')
+        if stranger := next((each for each in members if each not in catalogue.scenarios), None):
+            error = unknown("scenario", stranger, catalogue.scenarios)
+            problems.append(f"{file}, suites.{suite}: {error}")
+    if problems:
+        raise DataError(problems)
     return catalogue
 
 
