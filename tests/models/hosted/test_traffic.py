@@ -3,14 +3,15 @@ import time
 from email.utils import formatdate
 
 import pytest
+from PIL import Image
 
 from tests.models.hosted.dialects import Say
 from tests.models.hosted.driving import ask, model_at, question, run_at, write_videos
 from tests.models.hosted.standin import HANG, Respond
 from tests.support import write_questions
-from unswayed.conversation import Stop
+from unswayed.conversation import Picture, Stop
 from unswayed.errors import ModelError
-from unswayed.models.hosted import traffic
+from unswayed.models.hosted import traffic, warming
 
 
 @pytest.fixture
@@ -30,6 +31,22 @@ def test_one_request_warms_a_video_while_other_videos_go_on(server, tmp_path):
         assert kinds[:4] == ["start", "end", "start", "start"]
     assert [kind for kind, *_ in server.events[:2]] == ["start", "start"]
     assert max(in_flight for *_, in_flight in server.events) <= 6
+
+
+def test_a_video_that_waited_too_long_is_warmed_again(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(warming, "FRESH_SECONDS", 0.3)
+    server.script = lambda call: Say(delay=0.05 if call.images else 0.5)
+    model, picture = model_at(server, concurrency=3), Picture("p", Image.new("RGB", (8, 8)))
+
+    async def work():
+        async with model.session(tmp_path) as early, model.session(tmp_path) as late:
+            await late([question(picture, "first")], lambda *_: None)
+            others = [question(picture, str(number)) for number in range(3)]
+            await asyncio.gather(early(numbered(3), lambda *_: None), late(others, lambda *_: None))
+
+    asyncio.run(work())
+    kinds = [kind for kind, call, *_ in server.events if call.images]
+    assert kinds[2:6] == ["start", "end", "start", "start"]
 
 
 def test_an_earlier_video_is_finished_first(server, tmp_path):

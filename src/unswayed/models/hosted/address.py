@@ -12,7 +12,7 @@ from unswayed.errors import ModelError, UsageError
 # The SDKs refuse to start without a key.
 PLACEHOLDER_KEY = "no-key"
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 _CONNECT_SECONDS = 5
 _SHORTEST_SECRET = 4
 _HARMLESS_HEADERS = (
@@ -30,7 +30,7 @@ _HARMLESS_HEADERS = (
 @dataclass(frozen=True)
 class Address:
     url: str  # Without credentials.
-    providers_own: bool  # Whether the SDK may add what it finds in the environment.
+    foreign: bool  # It gets nothing that a provider's SDK finds in the environment.
     advice: str  # What to do if the key is refused.
     key: str = field(default="", repr=False)
     login: tuple[str, str] | None = field(default=None, repr=False)
@@ -63,13 +63,11 @@ class Address:
 
     async def _vet(self, request: httpx2.Request) -> None:
         """The SDKs add organisation, project and custom headers from the environment."""
-        if not self.providers_own:
+        if self.foreign:
             for name in [
                 name for name in request.headers if not name.startswith(_HARMLESS_HEADERS)
             ]:
                 del request.headers[name]
-            if self.key:
-                request.headers["authorization"] = f"Bearer {self.key}"
         if self.login:
             request.headers["authorization"] = f"Basic {self._basic}"
 
@@ -81,9 +79,9 @@ def providers_address(
     url, login = _parsed(given, "--base-url") if given else _parsed(moved or home, variable)
     own = [_parsed(each, variable)[0] for each in (home, moved) if each]
     if _origin(url) in map(_origin, own):
-        return Address(url, True, f"Set {keys[0]} to a valid key.", _key(keys), login)
+        return Address(url, False, f"Set {keys[0]} to a valid key.", _key(keys), login)
     advice = f"{keys[0]} is not sent to a --base-url. To send it there, set {variable} instead."
-    return Address(url, False, advice, login=login)
+    return Address(url, True, advice, login=login)
 
 
 def servers_address(given: str, key: str) -> Address:

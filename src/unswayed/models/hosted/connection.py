@@ -15,7 +15,7 @@ from unswayed.models.hosted.traffic import Traffic
 class Connection:
     def __init__(self, service: Service, tariff: Tariff, ledger: Ledger) -> None:
         address = service.address
-        if service.commercial and address.providers_own and not (address.key or address.login):
+        if service.commercial and not (address.foreign or address.key or address.login):
             raise ModelError(f"{service.name} needs a key. {address.advice}")
         self.service = service
         self.tariff = tariff
@@ -27,7 +27,8 @@ class Connection:
         self.loop = asyncio.get_running_loop()
 
     def limit(self, request: Request) -> int | None:
-        return request.max_tokens or limit_of(self.service)
+        own = request.max_tokens
+        return self.service.limit_for_answer(own) if own else limit_of(self.service)
 
     def reply(
         self, response: Any, request: Request, request_id: str | None, *, batch: bool = False

@@ -68,7 +68,7 @@ def translated() -> Iterator[None]:
             cause = cause.__cause__
         if cause:
             raise _broken(cause) from None
-        if isinstance(error, json.JSONDecodeError | UnicodeDecodeError):
+        if isinstance(error, json.JSONDecodeError | UnicodeDecodeError | RecursionError):
             raise Fault(Kind.GLITCH, "The reply is not JSON") from None
         raise
 

@@ -53,10 +53,25 @@ class BatchApi(Protocol):
 
 
 class Link(Protocol):
-    """An SDK's client, which lives in one event loop."""
+    """A client, which lives in one event loop."""
 
     async def send(self, body: bytes) -> tuple[Any, str | None]:
         """The response as JSON data, and the request's id."""
+
+
+class PlainLink:
+    """For a server that has no SDK of its own."""
+
+    def __init__(self, http: httpx2.AsyncClient, address: Address, path: str) -> None:
+        self._http = http
+        self._url = httpx2.URL(address.url + path)
+        self._headers = {"content-type": "application/json"}
+        if address.key:
+            self._headers["authorization"] = f"Bearer {address.key}"
+
+    async def send(self, body: bytes) -> tuple[Any, str | None]:
+        response = await self._http.post(self._url, content=body, headers=self._headers)
+        return response.raise_for_status().json(), response.headers.get("x-request-id")
 
 
 class Service(ABC):
@@ -106,6 +121,10 @@ class Service(ABC):
 
     def default_limit(self) -> int | None:
         return None
+
+    def limit_for_answer(self, tokens: int) -> int:
+        """The lowest limit that the service accepts for a request that sets its own."""
+        return tokens
 
     def image_tokens(self, width: int, height: int) -> int:
         """For estimates. Most open models spend a token on about 28 by 28 pixels."""

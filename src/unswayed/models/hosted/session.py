@@ -1,10 +1,8 @@
 """The requests about one video: its media is encoded once, and one request warms the cache."""
 
 import asyncio
-from collections import defaultdict
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, suppress
 from functools import partial
 from pathlib import Path
 
@@ -15,28 +13,12 @@ from unswayed.models.hosted.connection import Connection, failure
 from unswayed.models.hosted.content import Encoded, Piece, stills, turns_of
 from unswayed.models.hosted.faults import Fault, Kind, translated
 from unswayed.models.hosted.traffic import together, with_grace
+from unswayed.models.hosted.warming import Prefix, WentCold
 from unswayed.models.hosted.wire import Chunks, chunks, merged
 from unswayed.models.protocol import Deliver
 
 _MAY_BE_BILLED = (Kind.TIMED_OUT, Kind.DROPPED)
 _TRY_ANOTHER = (Kind.RATE_LIMITED, Kind.OVERLOADED, Kind.GLITCH, Kind.DROPPED)
-
-
-@dataclass
-class _Prefix:
-    """Requests that arrive before the first has been read would each pay for the media in full."""
-
-    warm: bool = False
-    alone: asyncio.Lock = field(default_factory=asyncio.Lock)
-
-    @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
-        if not self.warm:
-            async with self.alone:
-                if not self.warm:
-                    yield
-                    return
-        yield
 
 
 class Session:
@@ -57,8 +39,7 @@ class Session:
         self._prepared: dict[str, tuple[Piece, ...]] = {}
         self._unusable: dict[str, Fault] = {}
         self._preparing = asyncio.Lock()
-        self._prefixes = defaultdict[tuple[str, ...], _Prefix](_Prefix)
-        self._prefixes[()].warm = True
+        self._prefixes = dict[tuple[str, ...], Prefix]()
 
     async def answer(self, requests: Sequence[Request], deliver: Deliver) -> None:
         if any(request.steering for request in requests):
@@ -74,9 +55,14 @@ class Session:
             body = partial(self._body, request)
             if self._batches and await self._batches.answered(request, body, deliver):
                 return
-            prefix = self._prefixes[tuple(each.digest for each in media)]
-            attempt = partial(self._attempt, request, prefix, deliver)
-            await self._connection.traffic.call(attempt, self._rank, prefix.turn)
+            key = tuple(each.digest for each in media)
+            if key not in self._prefixes:
+                self._prefixes[key] = Prefix(self._rank, has_media=bool(media))
+            attempt = partial(self._attempt, request, self._prefixes[key], deliver)
+            while True:
+                with suppress(WentCold):
+                    await self._connection.traffic.call(attempt, self._prefixes[key].turn)
+                    return
         except Fault as fault:
             deliver(request, failure(fault))
 
@@ -95,7 +81,7 @@ class Session:
         service = self._service
         if isinstance(media, Clip) and service.transport == "native":
             upload = partial(service.film, self._connection.link, media, self._cleanup)
-            return (await self._connection.traffic.call(upload, self._rank, proves=False),)
+            return (await self._connection.traffic.call(upload, proves=False),)
         if isinstance(media, Clip) and len(media.frames) > service.most_images:
             raise ModelError(f"{service.name} takes {service.most_images} images. Lower --frames.")
         return await asyncio.to_thread(stills, media, service.options.get("image_size"))
@@ -110,21 +96,24 @@ class Session:
             raise Fault(Kind.REJECTED, f"The request is too large: {service.name} takes {limits}")
         return body
 
-    async def _attempt(self, request: Request, prefix: _Prefix, deliver: Deliver) -> None:
+    async def _attempt(self, request: Request, prefix: Prefix, deliver: Deliver) -> None:
+        prefix.check()
         cap, body = self._connection.cap, self._body(request)
         held = await cap.hold(partial(cap.highest_cost, request, self._connection.limit(request)))
         films = dict(self._prepared)
         try:
             await with_grace(self._exchange(request, b"".join(body), held, deliver))
         except Fault as fault:
-            prefix.warm |= fault.kind not in _TRY_ANOTHER
+            # After a time-out or a rejection, going one at a time would only be slow.
+            if fault.kind not in _TRY_ANOTHER:
+                prefix.was_read()
             if self._service.lost_film(fault):
                 await self._upload_again(request, films)
                 raise Fault(Kind.GLITCH, str(fault)) from None
             raise
         finally:
             cap.release(held)
-        prefix.warm = True
+        prefix.was_read()
 
     async def _exchange(self, request: Request, body: bytes, held: float, deliver: Deliver) -> None:
         connection = self._connection

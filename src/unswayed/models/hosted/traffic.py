@@ -81,18 +81,18 @@ class Traffic:
     async def call(
         self,
         attempt: Callable[[], Awaitable[Result]],
-        rank: int = 0,
-        turn: Callable[[], AbstractAsyncContextManager[object]] = nullcontext,
+        turn: Callable[[], AbstractAsyncContextManager[int]] = lambda: nullcontext(0),
         *,
         proves: bool = True,
     ) -> Result:
         """Raises `Fault` if this call fails for good, and `ModelError` if every call will.
 
-        Each try waits for its `turn`. A call that `proves` shows that the settings are accepted.
+        Each try waits for its `turn`, which yields its rank. The success of a call that `proves`
+        shows that the settings are accepted.
         """
         successes, tries, lost = self._successes, 0, 0.0
         while True:
-            async with turn(), self._gate.slot(rank) as era:
+            async with turn() as rank, self._gate.slot(rank) as era:
                 if self._stopped:
                     raise self._stopped
                 started = time.monotonic()

@@ -77,12 +77,8 @@ class Anthropic(Service):
         effort = {"effort": options.get("effort")}
         return {"max_tokens": limit, "thinking": thinking, "output_config": effort}
 
-    def parameters_for(self, limit: int | None, repeat: int) -> Json:
-        # A request's own short limit is for its answer, and must not undercut the budget.
-        budget = self.options.get("thinking_budget", 0)
-        return super().parameters_for(
-            limit + budget if limit and limit <= budget else limit, repeat
-        )
+    def limit_for_answer(self, tokens: int) -> int:
+        return tokens + self.options.get("thinking_budget", 0)
 
     def conversation(self, request: Request, turns: Sequence[Turn]) -> Json:
         messages = [{"role": t.role, "content": _content(t)} for t in turns if t.role != "system"]

@@ -14,8 +14,7 @@ from unswayed.models.hosted.address import Address, servers_address
 from unswayed.models.hosted.content import Encoded, Film, Piece, Turn, file_of
 from unswayed.models.hosted.faults import Fault, Kind, reported
 from unswayed.models.hosted.odds import TOP, chat_tokens
-from unswayed.models.hosted.service import Link, Parsed, Service
-from unswayed.models.hosted.services.openai import OpenAILink
+from unswayed.models.hosted.service import Link, Parsed, PlainLink, Service
 from unswayed.models.hosted.wire import Json, count
 
 _STOPS = {
@@ -58,7 +57,7 @@ class Compatible(Service):
         return body
 
     def link(self, http: httpx2.AsyncClient) -> Link:
-        return OpenAILink(self, http, "/chat/completions")
+        return PlainLink(http, self.address, "/chat/completions")
 
     async def film(self, link: Any, clip: Clip, cleanup: AsyncExitStack) -> Film:
         video, mime = file_of(clip)

@@ -86,7 +86,10 @@ class Google(Service):
 
     async def film(self, link: "_Link", clip: Clip, cleanup: AsyncExitStack) -> Film:
         video, mime = file_of(clip)
-        file = await link.files.upload(file=video.path, config={"mime_type": mime})
+        try:
+            file = await link.files.upload(file=video.path, config={"mime_type": mime})
+        except (KeyError, ValueError) as error:  # How the SDK reports an upload that broke off.
+            raise Fault(Kind.GLITCH, f"{video.path} was not uploaded: {error}") from None
         cleanup.push_async_callback(link.delete, str(file.name))
         pause = 0.1
         async with asyncio.timeout(self.timeout):

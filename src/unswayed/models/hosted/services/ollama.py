@@ -2,8 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
 
 import httpx2
 
@@ -12,7 +10,7 @@ from unswayed.models.hosted.address import Address, providers_address
 from unswayed.models.hosted.content import Encoded, Turn, seconds
 from unswayed.models.hosted.faults import Fault, Kind, reported
 from unswayed.models.hosted.odds import TOP, chat_tokens
-from unswayed.models.hosted.service import Link, Parsed, Service
+from unswayed.models.hosted.service import Link, Parsed, PlainLink, Service
 from unswayed.models.hosted.wire import Json, count
 
 _STOPS = {"stop": Stop.ANSWERED, "length": Stop.TRUNCATED}
@@ -61,7 +59,7 @@ class Ollama(Service):
         return {"model": self.model, "messages": [turn.native or _message(turn) for turn in turns]}
 
     def link(self, http: httpx2.AsyncClient) -> Link:
-        return _Link(self.address, http)
+        return PlainLink(http, self.address, "/api/chat")
 
     def read(self, response: Json) -> Parsed:
         if error := response.get("error"):
@@ -82,21 +80,6 @@ class Ollama(Service):
             receipt={"model": response.get("model")},
         )
         return Parsed(reply, chat_tokens(response.get("logprobs")))
-
-
-@dataclass(frozen=True)
-class _Link:
-    address: Address
-    http: httpx2.AsyncClient
-
-    async def send(self, body: bytes) -> tuple[Any, str | None]:
-        headers = {"content-type": "application/json"}
-        if self.address.key:
-            headers["authorization"] = f"Bearer {self.address.key}"
-        response = await self.http.post(
-            f"{self.address.url}/api/chat", content=body, headers=headers
-        )
-        return response.raise_for_status().json(), None
 
 
 def _message(turn: Turn) -> Json:

@@ -30,18 +30,16 @@ _LOWEST_LIMIT = 16
 _ENDED = ("completed", "failed", "expired", "cancelled")
 
 
-class OpenAILink:
+class _Link:
     """The SDK's `post` takes finished bytes, which spares it a walk over every frame."""
 
-    def __init__(self, service: Service, http: httpx2.AsyncClient, path: str) -> None:
-        address = service.address
-        self.path = path
+    def __init__(self, address: Address, http: httpx2.AsyncClient) -> None:
         self.client = AsyncOpenAI(
             api_key=address.sdk_key, base_url=address.url, max_retries=0, http_client=http
         )
 
     async def send(self, body: bytes) -> tuple[Any, str | None]:
-        response = await self.client.post(self.path, content=body, cast_to=httpx2.Response)
+        response = await self.client.post("/responses", content=body, cast_to=httpx2.Response)
         return response.json(), response.headers.get("x-request-id")
 
 
@@ -75,8 +73,8 @@ class OpenAI(Service):
             **(logprobs if options.get("logprobs") else {}),
         }
 
-    def parameters_for(self, limit: int | None, repeat: int) -> Json:
-        return super().parameters_for(limit and max(limit, _LOWEST_LIMIT), repeat)
+    def limit_for_answer(self, tokens: int) -> int:
+        return max(tokens, _LOWEST_LIMIT)
 
     def conversation(self, request: Request, turns: Sequence[Turn]) -> Json:
         items: list[Json] = []
@@ -93,9 +91,9 @@ class OpenAI(Service):
         return body
 
     def link(self, http: httpx2.AsyncClient) -> Link:
-        return OpenAILink(self, http, "/responses")
+        return _Link(self.address, http)
 
-    def batch_api(self, link: OpenAILink) -> BatchApi:
+    def batch_api(self, link: _Link) -> BatchApi:
         return _Batches(link.client)
 
     def read(self, response: Json) -> Parsed:
