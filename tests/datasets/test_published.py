@@ -87,6 +87,12 @@ def test_made_options_depend_on_the_seed_alone(msvd):
     assert load_dataset(msvd, media=False, seed=1).items != whole
 
 
+def test_an_answer_s_spelling_does_not_give_it_away(msvd):
+    clean = load_dataset(msvd, media=False).items
+    msvd.write_text(msvd.read_text().replace('"man"', '"Man."', 1))
+    assert load_dataset(msvd, media=False).items == clean
+
+
 def test_msrvtt_as_json_and_as_csv(tmp_path):
     video = put(tmp_path / "videos" / "video7010.mp4")
     rows = [(7010 + n, "what is held", thing, n, 3) for n, thing in enumerate(THINGS)]

@@ -1,5 +1,6 @@
 """MSVD-QA and MSRVTT-QA (Xu et al., 2017), made multiple-choice."""
 
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -18,7 +19,9 @@ _SPLITS = {split: (f"{split}_qa.json",) for split in ("train", "val", "test")}
 
 def _asked(cells: Cells) -> tuple[str, str, str]:
     video, question = required(cells, "video_id", "video"), required(cells, "question")
-    return serial(video), question, text(answer_in(cells), "answer")
+    # An answer spelled unlike the others would stand out among the options made from them.
+    answer = unicodedata.normalize("NFKC", text(answer_in(cells), "answer")).lower().rstrip(". ")
+    return serial(video), question, answer_in({"answer": answer})
 
 
 def _reader(source: Source, title: str, find: Callable[[str], Path]) -> RowReader:
