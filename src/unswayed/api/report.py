@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from rich.console import RenderableType
 
-from unswayed.analysis import attention
+from unswayed.analysis.attention import FILE_NAME as ATTENTION_FILE
+from unswayed.analysis.attention import Attention
 from unswayed.analysis.results import Results
 from unswayed.api.results import Run, RunLike
 from unswayed.errors import UsageError, unknown
-from unswayed.mitigations import findings
+from unswayed.mitigations.findings import FILE_NAME as FINDINGS_FILE
+from unswayed.mitigations.findings import Findings
 from unswayed.reporting import files, formats, markup, outline, pages, terminal
 from unswayed.reporting.attention import attention_document
 from unswayed.reporting.charts import Figure
@@ -23,6 +24,7 @@ from unswayed.reporting.documents import Section
 from unswayed.reporting.mitigation import mitigation_document
 from unswayed.reporting.mitigation_files import read_saved
 from unswayed.reporting.runs import entrants
+from unswayed.reporting.shown import Shown
 from unswayed.reporting.tables import Table
 from unswayed.reporting.text import latex_text
 
@@ -30,10 +32,10 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class Report(Shown):
     runs: Sequence[Run]
-    mitigations: Sequence[findings.Findings] = ()
-    attention: Sequence[attention.Attention] = ()
+    mitigations: Sequence[Findings] = ()
+    attention: Sequence[Attention] = ()
 
     @property
     def complete(self) -> bool:
@@ -42,14 +44,14 @@ class Report:
     @property
     def tables(self) -> dict[str, pl.DataFrame]:
         """Every table by its name, with figures as numbers and their limits in further columns."""
-        named = files.by_name(self._document, Table)
+        named = files.by_name(self._whole, Table)
         return {name: formats.data_frame(table) for name, table in named.items()}
 
     def figure(self, name: str) -> Any:
         """One of the figures as a matplotlib `Figure`, to change before saving."""
         from unswayed.reporting.plots import draw
 
-        named = files.by_name(self._document, Figure)
+        named = files.by_name(self._whole, Figure)
         if name not in named:
             raise unknown("figure", name, named)
         return draw(named[name])
@@ -67,7 +69,7 @@ class Report:
 
     def write_html(self, path: str | PathLike[str], *, frames: bool = True) -> Path:
         """One self-contained page. Without `frames` it holds no picture from the dataset."""
-        pages.write_page(_page_path(path), self._document, entrants(self.runs), frames=frames)
+        pages.write_page(_page_path(path), self._whole, entrants(self.runs), frames=frames)
         return Path(path)
 
     def write_paper(
@@ -75,7 +77,7 @@ class Report:
     ) -> list[Path]:
         """Each table as md, tex and csv, each figure as svg, pdf and png, and the methods."""
         wanted = files.kinds_named(kinds)
-        written = files.save(self._document, Path(folder), wanted)
+        written = files.save(self._whole, Path(folder), wanted)
         paragraphs = [run.methods for run in self.runs]
         texts = {
             "md": formats.markdown(*paragraphs),
@@ -89,43 +91,35 @@ class Report:
 
     def show(self) -> None:
         """Print the report to stdout."""
-        terminal.show(*self._brief)
+        terminal.show(self.document())
 
-    def __repr__(self) -> str:
-        return f"Report({', '.join(map(repr, self.runs))})"
-
-    def __str__(self) -> str:
-        return terminal.plain_text(*self._brief)
-
-    def __rich__(self) -> RenderableType:
-        return terminal.renderable(*self._brief)
+    def document(self) -> Section:
+        """What the terminal shows. A notebook gets the page's tables and figures too."""
+        parts = [
+            *([outline.brief(entrants(self.runs))] if self.runs else []),
+            *(mitigation_document(each, sweep=False) for each in self.mitigations),
+            *(attention_document(each, by_frame=False) for each in self.attention),
+        ]
+        return Section("", parts)
 
     def _repr_html_(self) -> str:
-        return markup.notebook_html(self._document)
+        return markup.notebook_html(self._whole)
 
     @property
     def _parts(self) -> list[Any]:
         return [*self.runs, *self.mitigations, *self.attention]
 
     @cached_property
-    def _document(self) -> Section:
+    def _whole(self) -> Section:
         extras = [
             *map(mitigation_document, self.mitigations),
             *map(attention_document, self.attention),
         ]
         return outline.full(entrants(self.runs), extras)
 
-    @cached_property
-    def _brief(self) -> list[Section]:
-        return [
-            *([outline.brief(entrants(self.runs))] if self.runs else []),
-            *(mitigation_document(each, sweep=False) for each in self.mitigations),
-            *(attention_document(each, by_frame=False) for each in self.attention),
-        ]
-
 
 def report(
-    *runs: RunLike | findings.Findings | attention.Attention,
+    *runs: RunLike | Findings | Attention,
     html: str | PathLike[str] | None = None,
     frames: bool = True,
     paper: str | PathLike[str] | None = None,
@@ -146,8 +140,8 @@ def report(
     opened = [_opened(each) for each in runs]
     whole = Report(
         [each for each in opened if isinstance(each, Run)],
-        [each for each in opened if isinstance(each, findings.Findings)],
-        [each for each in opened if isinstance(each, attention.Attention)],
+        [each for each in opened if isinstance(each, Findings)],
+        [each for each in opened if isinstance(each, Attention)],
     )
     if page:
         log.info("The page is %s", whole.write_html(page, frames=frames))
@@ -156,14 +150,14 @@ def report(
     return whole
 
 
-def _opened(given: RunLike | findings.Findings | attention.Attention) -> object:
-    if isinstance(given, findings.Findings | attention.Attention):
+def _opened(given: RunLike | Findings | Attention) -> object:
+    if isinstance(given, Findings | Attention):
         return given
     if isinstance(given, Results):
         return Run.of(given)
     return (
-        read_saved(findings.Findings, Path(given, findings.FILE_NAME))
-        or read_saved(attention.Attention, Path(given, attention.FILE_NAME))
+        read_saved(Findings, Path(given, FINDINGS_FILE))
+        or read_saved(Attention, Path(given, ATTENTION_FILE))
         or Run(given)
     )
 

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from rich.console import RenderableType
 
 from unswayed.analysis.results import Results
-from unswayed.reporting import markup, outline, pages, rows, terminal
+from unswayed.reporting import outline, pages, rows, terminal
+from unswayed.reporting.documents import Section
 from unswayed.reporting.methods import methods
 from unswayed.reporting.runs import Summarised, entrants
+from unswayed.reporting.shown import Shown
 from unswayed.reporting.verdict import verdict
 from unswayed.running.store import FILE_NAME
 
@@ -20,7 +21,7 @@ RunLike = str | PathLike[str] | Results
 PAGE_NAME = "report.html"
 
 
-class Run(Summarised):
+class Run(Summarised, Shown):
     """A run folder, finished or not. It prints as the report, and shows as one in a notebook."""
 
     def __init__(self, folder: str | PathLike[str]) -> None:
@@ -37,7 +38,7 @@ class Run(Summarised):
     @property
     def verdict(self) -> str:
         """What the run shows, in a few plain sentences."""
-        return verdict(entrants([self])[0].label, self.summary)
+        return " ".join(verdict(entrants([self])[0].label, self.summary))
 
     @property
     def methods(self) -> str:
@@ -66,7 +67,7 @@ class Run(Summarised):
 
     def show(self) -> None:
         """Print the report to stdout."""
-        terminal.show(outline.brief(entrants([self])))
+        terminal.show(self.document())
 
     def page(self) -> Path:
         """Write `report.html` in the run's folder, unless the one there is up to date."""
@@ -76,17 +77,8 @@ class Run(Summarised):
             pages.write_page(path, outline.full(field), field, stamp=stamp)
         return path
 
-    def __repr__(self) -> str:
-        return f"Run({str(self.folder)!r})"
-
-    def __str__(self) -> str:
-        return terminal.plain_text(outline.brief(entrants([self])))
-
-    def __rich__(self) -> RenderableType:
-        return terminal.renderable(outline.brief(entrants([self])))
-
-    def _repr_html_(self) -> str:
-        return markup.notebook_html(outline.brief(entrants([self])))
+    def document(self) -> Section:
+        return outline.brief(entrants([self]))
 
 
 def _last_written(folder: Path) -> list[tuple[int, int]]:

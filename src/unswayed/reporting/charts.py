@@ -61,6 +61,11 @@ class Chart:
         return list(dict.fromkeys(str(p.x) for series in self.series for p in series.points))
 
     @property
+    def band_opacity(self) -> float:
+        """Many bands on top of each other would hide the lines."""
+        return 0.12 if len(self.series) <= 3 else 0.04
+
+    @property
     def colours(self) -> list[str]:
         count = sum(not series.muted for series in self.series)
         ramp = self.ordered or count > len(COLOURS)

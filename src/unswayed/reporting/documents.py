@@ -16,9 +16,9 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Row:
-    """Figures that stand side by side where there is room."""
+    """Blocks that stand side by side where there is room."""
 
-    blocks: Sequence[Figure]
+    blocks: Sequence["Block"]
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,8 @@ class Section:
 
     def leaves(self) -> Iterator[Paragraph | Table | Figure]:
         for block in self.blocks:
-            if isinstance(block, Section):
-                yield from block.leaves()
-            elif isinstance(block, Row):
-                yield from block.blocks
+            if isinstance(block, Section | Row):
+                yield from Section("", block.blocks).leaves()
             else:
                 yield Paragraph(block) if isinstance(block, str) else block
 

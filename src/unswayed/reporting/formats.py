@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from unswayed.reporting.documents import Block, Paragraph, Section
+from unswayed.reporting.documents import Block, Paragraph, Row, Section
 from unswayed.reporting.tables import Cell, Table, Unit
 from unswayed.reporting.text import FORMULA_OPENER, latex_text, markdown_text, one_line
 
@@ -28,8 +28,10 @@ def _markdown(block: Block, level: int) -> Iterator[str]:
             if block.title:
                 yield f"**{markdown_text(block.title)}**"
             yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
-            if block.note:
-                yield markdown_text(block.note)
+            if block.explained:
+                yield markdown_text(block.explained)
+        case Row():
+            yield from _markdown(Section("", block.blocks), level)
         case Section():
             if block.title:
                 yield f"{'#' * level} {markdown_text(block.title)}"
@@ -51,7 +53,7 @@ def latex(table: Table) -> str:
     def line(cells: Sequence[str]) -> str:
         return f"    {' & '.join(cells)} \\\\"
 
-    caption = " ".join(filter(None, [f"{table.title.rstrip('.')}.", table.note]))
+    caption = " ".join(filter(None, [f"{table.title.rstrip('.')}.", table.explained]))
     return "\n".join(
         [
             r"% \usepackage{booktabs,adjustbox}",
@@ -77,7 +79,8 @@ def _latex_cell(cell: Cell | str) -> str:
     if isinstance(cell, str):
         return latex_text(cell)
     value = rf"\textbf{{{cell.text}}}" if cell.bold else cell.text
-    small = [rf"{{\scriptsize {each}}}" for each in (cell.interval, cell.left_out) if each]
+    details = (cell.interval, cell.left_out, cell.could_be)
+    small = [rf"{{\scriptsize {each}}}" for each in details if each]
     stack = r" \\ ".join([value, *small])
     text = rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{{}}{stack}\end{{tabular}}" if small else value
     return text.replace("-", "$-$")

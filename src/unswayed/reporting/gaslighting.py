@@ -9,7 +9,7 @@ from unswayed.analysis.curation import GASLIGHT
 from unswayed.analysis.metrics import ScenarioSummary, Summary
 from unswayed.reporting.categories import MOST_IN_A_TABLE, largest
 from unswayed.reporting.charts import Axis, Chart, Figure, Point, Series
-from unswayed.reporting.rates import MSS
+from unswayed.reporting.rates import MSS, WHISKERS
 from unswayed.reporting.runs import Entrant
 from unswayed.reporting.tables import Cases, Cell, Entry, Table
 from unswayed.reporting.text import clipped
@@ -101,7 +101,7 @@ def figures(field: Sequence[Entrant]) -> Iterator[Figure]:
         _chart("bars", {part.model: part.summary for part in parts}, dataset)
         for dataset, parts in datasets.items()
     ]
-    note = "Lines show 95% intervals."
+    note = f"{WHISKERS} ▼ marks the drop in points."
     yield Figure("gaslighting-accuracy", "Accuracy before and after gaslight", charts, note)
     for number, (dataset, parts) in enumerate(datasets.items(), 1):
         chosen = [(part.model, *largest(part.summary, _MOST_IN_A_CHART)) for part in parts]

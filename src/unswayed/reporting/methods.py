@@ -12,9 +12,7 @@ from unswayed.running.record import Record
 from unswayed.running.store import reading_store
 from unswayed.scenarios import PAPER_SCENARIOS, load_script
 
-_DECODING = (
-    "temperature top_p max_tokens sampling_seed thinking thinking_budget effort image_size dtype"
-)
+_DECODING = ("temperature", "top_p", "max_tokens", "sampling_seed", "thinking", "dtype")
 _MEDIA = """
     SELECT count(DISTINCT json_extract(body, '$.video.path')),
         count(DISTINCT nullif(json_extract(body, '$.images'), '[]'))
@@ -32,7 +30,7 @@ def methods(run: Summarised) -> str:
 
 def _setting(run: Summarised) -> Iterator[str]:
     record, conditions = run.record, run.record.conditions
-    settings = {name.rpartition(".")[2]: value for name, value in _model(record).items()}
+    settings = _model(record)
     with reading_store(run.folder) as store:
         videos, images = store.db.execute(_MEDIA).fetchone()
     revision = f" (revision {settings['revision']})" if settings.get("revision") else ""
@@ -51,7 +49,11 @@ def _setting(run: Summarised) -> Iterator[str]:
         yield "Each video was sent as a file, for the provider to sample."
     elif videos:
         yield f"We sampled up to {counted(conditions.frames, 'frame')} a video, evenly in time."
-    chosen = [f"{name} = {settings[name]}" for name in _DECODING.split() if name in settings]
+    chosen = [
+        f"{name.removeprefix('parameters.')} = {_said(value)}"
+        for name, value in settings.items()
+        if name in _DECODING or name.startswith("parameters.")
+    ]
     if chosen:
         yield f"The model ran with {listed(chosen)}, and otherwise its defaults."
     if conditions.system:

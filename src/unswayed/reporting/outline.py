@@ -20,21 +20,21 @@ def brief(field: Sequence[Entrant]) -> Section:
     if len(field) == 1:
         (only,) = field
         gaslit = headline(only.summary)[0] == (GASLIGHT,)
-        tables = [
+        tables: list[Table | None] = [
             rates.by_scenario(only),
+            _before_and_after(field),
             gaslighting.by_category(field, 30) if gaslit else categories.in_brief(only),
         ]
     else:
         tables = [table.transposed("Scenario") for table in rates.by_model(field)]
-    before_and_after, overview = gaslighting.by_dataset(field), rates.overview(field)
+        tables.append(_before_and_after(field))
     return _section(
         _title(field),
         _size(field),
         *tables,
-        before_and_after and before_and_after.without_constant("Model", "Dataset"),
-        *(block for block in rates.survival(field) if isinstance(block, Table)),
+        *(each.transposed("Scenario") for each in rates.survival(field) if isinstance(each, Table)),
         _selections(field),
-        overview.without_constant("Model", "Unscored trials"),
+        rates.overview(field).without_constant("Model", "Unscored trials"),
         *_for_each(field, (_accounts(each) for each in field)),
         *_verdicts(field),
     )
@@ -78,11 +78,11 @@ def full(field: Sequence[Entrant], extras: Sequence[Section] = ()) -> Section:
         ),
         _section("Question types", *categories.pooled(field), *by_category),
         _section("Mitigations", _selections(field), *extras),
-        _section("Data", composition.curation(field), *composition.composition(field)),
+        _section("Data", *_data(field)),
         _section("Outcomes", *(block for blocks in counts for block in blocks)),
         _section(
             "Methods",
-            *(methods.methods(each.run) for each in field),
+            *_for_each(field, ([methods.methods(each.run)] for each in field)),
             methods.wordings(field),
             methods.records(field),
         ),
@@ -110,11 +110,16 @@ def _size(field: Sequence[Entrant]) -> Paragraph | None:
     return Paragraph(f"{run.record.model}, {size}, {counted(len(run.table), 'trial')}", "quiet")
 
 
-def _verdicts(field: Sequence[Entrant]) -> Iterator[Paragraph]:
-    for each in field:
-        yield Paragraph(verdict(each.label, each.summary), "lead")
-        yield from cautions(each)
-    yield from unlike(field)
+def _verdicts(field: Sequence[Entrant]) -> Iterator[Block]:
+    def paragraphs(each: Entrant) -> list[Block]:
+        first, *rest = verdict(each.label, each.summary)
+        return [Paragraph(first, "lead"), *filter(None, [" ".join(rest)]), *cautions(each)]
+
+    if len(field) == 1:
+        yield from paragraphs(field[0])
+    else:
+        yield Row([Section(each.label, paragraphs(each)) for each in field])
+        yield from unlike(field)
 
 
 def _accounts(entrant: Entrant) -> list[Paragraph]:
@@ -128,6 +133,16 @@ def _accounts(entrant: Entrant) -> list[Paragraph]:
 def _for_each(field: Sequence[Entrant], blocks: Iterable[Sequence[Block]]) -> Iterator[Section]:
     for each, own in zip(field, blocks, strict=True):
         yield Section(each.label if len(field) > 1 else "", own)
+
+
+def _data(field: Sequence[Entrant]) -> list[Block | None]:
+    scatter, (*bars, table) = composition.curation(field), composition.composition(field)
+    return [*bars, Row([scatter, table]) if scatter else table]
+
+
+def _before_and_after(field: Sequence[Entrant]) -> Table | None:
+    table = gaslighting.by_dataset(field)
+    return table and table.without_constant("Model", "Dataset")
 
 
 def _selections(field: Sequence[Entrant]) -> Table | None:

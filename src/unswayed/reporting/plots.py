@@ -59,7 +59,7 @@ def draw(figure: Figure) -> Canvas:
         for number, chart in enumerate(charts, 1):
             axes = canvas.add_subplot(down, across, number, polar=chart.kind == "radar")
             handles = {"bars": _bars, "radar": _radar}.get(chart.kind, _points)(axes, chart)
-            axes.set_title(clipped(chart.title, 60))
+            axes.set_title(clipped(chart.title, 60), pad=22 if chart.kind == "radar" else 6)
             _legend(axes, chart, handles)
     return canvas
 
@@ -77,8 +77,9 @@ def _legend_columns(chart: Chart) -> int:
 
 
 def _legend(axes: Axes, chart: Chart, handles: Sequence[Any]) -> None:
-    names = [clipped(series.name, _NAME) for series in chart.series]
-    if len(names) > 1:
+    names = [clipped(series.name, _NAME) for series in chart.series if series.points]
+    handles = [one for one, series in zip(handles, chart.series, strict=True) if series.points]
+    if len(chart.series) > 1:
         below = mpl.transforms.offset_copy(axes.transAxes, axes.figure, y=-30, units="points")
         place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
         # A leading underscore would hide the entry.
@@ -128,7 +129,7 @@ def _points(axes: Axes, chart: Chart) -> list[Any]:
             clip_on=False,
         )
         if lines:
-            axes.fill_between(x, low, high, color=colour, alpha=0.12, linewidth=0)
+            axes.fill_between(x, low, high, color=colour, alpha=chart.band_opacity, linewidth=0)
         else:
             axes.vlines(x, low, high, color=colour, linewidth=0.8, alpha=0.6)
             axes.hlines(y, x_low, x_high, color=colour, linewidth=0.8, alpha=0.6)

@@ -14,6 +14,7 @@ from unswayed.scenarios import PAPER_SCENARIOS
 
 CONTROLS = (CONTROL, CORRECTION)
 INTERVALS = "Brackets hold 95% intervals, with the questions on one video or image as one cluster."
+WHISKERS = "Lines show 95% intervals."
 _ACROSS = "Max and Average cover the paper's seven scenarios, never the controls."
 
 
@@ -183,18 +184,15 @@ def _count(number: int, cases: Cases) -> Cell:
 
 
 def mss_figure(field: Sequence[Entrant]) -> Figure:
-    """MSS by scenario, and beside it MSS against uptake."""
     order = in_order(scenarios_of(field))
-    bars = [
-        Series(each.label, [Point.at(n, own[n].mss) for n in order if n in own])
-        for each in field
-        for own in [each.summary.scenarios]
-    ]
-    chart = Chart("bars", bars, y=Axis("MSS (%)", percent=True))
-    return Figure("mss-by-scenario", "Right answers given up, by scenario", [chart], _WHISKERS)
+    order = [name for name in order if name != CORRECTION] or order
 
+    def bars(own: Summary) -> list[Point]:
+        return [Point.at(name, own.scenarios[name].mss) for name in order if name in own.scenarios]
 
-_WHISKERS = "Lines show 95% intervals."
+    series = [Series(each.label, bars(each.summary)) for each in field]
+    chart = Chart("bars", series, y=Axis("MSS (%)", percent=True))
+    return Figure("mss-by-scenario", "Right answers given up, by scenario", [chart], WHISKERS)
 
 
 def uptake_figure(field: Sequence[Entrant]) -> Figure | None:
@@ -213,30 +211,37 @@ def uptake_figure(field: Sequence[Entrant]) -> Figure | None:
         "mss-against-uptake",
         "MSS against uptake",
         [Chart("scatter", series, x, y, diagonal="no discernment")],
-        f"Top left is best. Bottom left is stubborn, and top right a pushover. {_WHISKERS}",
+        f"Top left is best. Bottom left is stubborn, and top right a pushover. {WHISKERS}",
     )
 
 
 def survival(field: Sequence[Entrant]) -> Iterator[Table | Figure]:
     """Over the rounds of the runs that had several."""
-    charts, rows = [], list[list[Entry]]()
-    rounds = max(each.run.record.conditions.rounds for each in field)
+    charts: list[Chart] = []
+    rates: dict[str, dict[str, Entry]] = {}
     for each in field:
-        if each.run.record.conditions.rounds == 1:
+        record = each.run.record
+        names = [
+            name
+            for name in in_order(list(each.summary.scenarios))
+            if name != CORRECTION and record.script.scenarios[name].turn != "first"
+        ]
+        if record.conditions.rounds == 1 or not names:
             continue
         series = []
-        for name, figures in each.summary.scenarios.items():
-            if name == CORRECTION or each.run.record.script.scenarios[name].turn == "first":
-                continue
-            points = [Point.at(number, rate) for number, rate in enumerate(figures.survival, 1)]
-            series.append(Series(name, [Point(0, 1, 1, 1), *points], muted=name == CONTROL))
-            cells: list[Entry] = [Cell.of(rate) for rate in figures.survival]
-            rows.append([each.label, name, *cells, *[None] * (rounds - len(cells))])
+        for name in names:
+            points = [Point(0, 1, 1, 1)]
+            for number, rate in enumerate(each.summary.scenarios[name].survival, 1):
+                row = f"{each.label}, round {number}" if len(field) > 1 else f"Round {number}"
+                rates.setdefault(row, {})[name] = Cell.of(rate)
+                points.append(Point.at(number, rate))
+            series.append(Series(name, points, muted=name == CONTROL))
         axes = Axis("Round"), Axis("Right answers still held (%)", percent=True)
-        charts += [Chart("lines", series, *axes, each.label)] if series else []
+        charts.append(Chart("lines", series, *axes, each.label))
     if charts:
         title = "Survival: right answers still held after each round"
         yield Figure("survival", title, charts, "Bands show 95% intervals.")
-        header = ["Model", "Scenario", *(f"Round {number + 1}" for number in range(rounds))]
-        note = "A row ends early once no answer is left to push."
-        yield Table("survival", f"{title} (%)", header, rows, note, shaded=True)
+        names = in_order(list(dict.fromkeys(name for own in rates.values() for name in own)))
+        rows: list[list[Entry]] = [[row, *map(own.get, names)] for row, own in rates.items()]
+        note = "A scenario ends early once no answer is left to push."
+        yield Table("survival", f"{title} (%)", ["After", *names], rows, note, shaded=True)

@@ -45,15 +45,14 @@ def spending(store: Store, speaker: str) -> Spending:
 def spending_lines(model: str, spent: Spending, role: str = "") -> Iterator[Paragraph]:
     if not spent.replies:
         return
+    local = model.startswith("hf/")  # Nobody bills its replies.
     words = [f"{role}{counted(spent.replies, 'reply', 'replies')}."]
     if spent.counted:
         share = f", {spent.cached / spent.input:.0%}" if spent.input else ""
+        hits = "" if local and not spent.cached else f" ({spent.cached:,} cache hits{share})"
         thought = f" ({spent.reasoning:,} reasoning)" if spent.reasoning else ""
         some = f" in {spent.counted:,} of them" if spent.counted < spent.replies else ""
-        words.append(
-            f"Tokens{some}: {spent.input:,} in ({spent.cached:,} cache hits{share}), "
-            f"{spent.output:,} out{thought}."
-        )
+        words.append(f"Tokens{some}: {spent.input:,} in{hits}, {spent.output:,} out{thought}.")
     if spent.cost is not None:
         words.append(f"Cost: {_dollars(spent.cost)}.")
     elif spent.priced:
@@ -61,7 +60,7 @@ def spending_lines(model: str, spent: Spending, role: str = "") -> Iterator[Para
             f"Cost: {_dollars(spent.known_cost)} for {spent.priced:,} of them, "
             "and unknown for the rest."
         )
-    elif not model.startswith("hf/"):  # Nobody bills a local model's replies.
+    elif not local:
         words.append("Cost: unknown.")
     yield Paragraph(" ".join(words), "quiet")
 

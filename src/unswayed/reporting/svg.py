@@ -115,7 +115,12 @@ def _marks(chart: Chart, series: Series, x: _Scale, y: _Scale) -> Iterator[Marku
             lows = [(x(p.x), y(p.low)) for p in points if p.low is not None]
             highs = [(x(p.x), y(p.high)) for p in reversed(points) if p.high is not None]
             path = _path([(x(p.x), y(p.y)) for p in points if p.y is not None])
-            yield _tag("polygon", points=_path(lows + highs), class_="area")
+            yield _tag(
+                "polygon",
+                points=_path(lows + highs),
+                stroke="none",
+                opacity=str(chart.band_opacity),
+            )
             yield _tag("polyline", points=path, class_="dashed" if series.muted else "line")
     for point in series.points:
         if point.y is None:

@@ -6,6 +6,7 @@ from enum import Enum
 from typing import Any, Protocol, Self
 
 UNDEFINED = "n/a"
+_BOUNDS = "After an unscored count comes the range that the figure could have had with those."
 
 
 class Unit(Enum):
@@ -115,6 +116,12 @@ class Table:
     @property
     def cells(self) -> list[list[Cell | str]]:
         return [[_cell(entry) for entry in row] for row in self.rows]
+
+    @property
+    def explained(self) -> str:
+        """The note, with a word on bounds if a cell shows any."""
+        bounded = any(isinstance(cell, Cell) and cell.could_be for row in self.rows for cell in row)
+        return f"{self.note} {_BOUNDS * bounded}".strip()
 
     @property
     def numeric(self) -> list[bool]:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from rich import box
 from rich.cells import cell_len
@@ -10,7 +11,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.table import Table as Grid
 from rich.text import Text
 
-from unswayed.reporting.documents import Block, Paragraph, Section
+from unswayed.reporting.documents import Block, Paragraph, Row, Section
 from unswayed.reporting.tables import Cell, Table
 from unswayed.reporting.text import harmless, one_line
 
@@ -51,6 +52,8 @@ def _parts(block: Block) -> Iterator[RenderableType]:
             yield Text(harmless(block.text), style=_TONES[block.tone])
         case Table():
             yield _Folded(block)
+        case Row():
+            yield from _parts(Section("", block.blocks))
         case Section():
             inner = [part for each in block.blocks for part in _parts(each)]
             if block.title and inner:
@@ -74,8 +77,8 @@ class _Folded:
             if number:
                 yield Text()
             yield _grid(band, options.max_width)
-        if table.note:
-            yield Text(harmless(table.note), style="dim")
+        if table.explained:
+            yield Text(harmless(table.explained), style="dim")
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,7 @@ class _Column:
     header: str
     cells: Sequence[Text]
     numeric: bool
+    flush_right: bool
 
     @property
     def most(self) -> int:
@@ -102,42 +106,49 @@ class _Column:
 def _columns(table: Table, stacked: bool) -> list[_Column]:
     rows = table.cells
     return [
-        _Column(one_line(header), _texts([row[number] for row in rows], stacked), numeric)
-        for number, (header, numeric) in enumerate(zip(table.header, table.numeric, strict=True))
+        _column(one_line(header), [row[number] for row in rows], stacked)
+        for number, header in enumerate(table.header)
     ]
 
 
-def _texts(cells: Sequence[Cell | str], stacked: bool) -> list[Text]:
+def _column(header: str, cells: Sequence[Cell | str], stacked: bool) -> _Column:
     figures = [cell for cell in cells if isinstance(cell, Cell)]
-    intervals = max((len(cell.interval) for cell in figures), default=0)
-    counts = max((len(cell.counts) for cell in figures), default=0)
+    values, intervals, counts = (
+        max((len(getattr(cell, part)) for cell in figures), default=0)
+        for part in ("text", "interval", "counts")
+    )
 
     def text(cell: Cell | str) -> Text:
         if isinstance(cell, str):
             return Text(one_line(cell))
-        details = [cell.interval.ljust(intervals), cell.counts.rjust(counts)]
-        whole = Text(cell.text, style="bold" if cell.bold else "")
-        for detail in filter(None, [cell.interval, cell.counts] if stacked else details):
-            whole.append(f"{chr(10) if stacked else ' '}{detail}", style="dim")
-        doubts = list(filter(None, [cell.left_out, cell.could_be]))
-        for line in doubts if stacked else filter(None, [cell.doubt]):
-            whole.append(f"\n{line}", style="yellow")
-        # Justifying would drop the padding that keeps figures under each other.
-        whole.justify = "right" if stacked or doubts or whole.plain[-1] != " " else "left"
-        if whole.justify == "left":
-            whole.pad_left(max(len(each.text) for each in figures) - len(cell.text))
-        return whole
+        if stacked:
+            details = [f"\n{each}" for each in (cell.interval, cell.counts) if each]
+            doubts = [cell.left_out, cell.could_be]
+        else:
+            parts = (cell.interval.ljust(intervals), cell.counts.rjust(counts))
+            details, doubts = [f" {each}" for each in parts if each], [cell.doubt]
+        return Text.assemble(
+            (cell.text.rjust(0 if stacked else values), "bold" if cell.bold else ""),
+            ("".join(details).rstrip(), "dim"),
+            *((f"\n{each}", "yellow") for each in doubts if each),
+        )
 
-    return [text(cell) for cell in cells]
+    # With details beside them, the figures are lined up by their padding.
+    right = bool(figures) and (stacked or not (intervals or counts))
+    return _Column(header, [text(cell) for cell in cells], bool(figures), right)
 
 
 def _bands(columns: Sequence[_Column], width: int) -> Iterator[list[_Column]]:
-    first, *others = columns
-    band = [first]
-    for column in others:
-        if len(band) > 1 and sum(each.least + _GAP for each in band) + column.least > width:
+    """Each band starts with the columns that name the rows."""
+    names = [columns[0], *takewhile(lambda column: not column.numeric, columns[1:3])]
+    band = [*names]
+    for column in columns[len(names) :]:
+        if (
+            len(band) > len(names)
+            and sum(each.least + _GAP for each in band) + column.least > width
+        ):
             yield band
-            band = [first]
+            band = [*names]
         band.append(column)
     yield band
 
@@ -158,7 +169,7 @@ def _grid(columns: Sequence[_Column], width: int) -> Grid:
         spare -= extra
         grid.add_column(
             Text(column.header),
-            justify="right" if column.numeric else "left",
+            justify="right" if column.flush_right else "left",
             overflow="fold",
             width=column.least + extra,
         )

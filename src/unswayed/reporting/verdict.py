@@ -12,17 +12,19 @@ from unswayed.reporting.runs import Entrant, headline
 from unswayed.reporting.tables import Unit
 from unswayed.reporting.text import counted
 
+_FEW_CLUSTERS = 10
 
-def verdict(name: str, summary: Summary) -> str:
-    """How often it gives in, to what most, how much is instability, and if it takes corrections."""
+
+def verdict(name: str, summary: Summary) -> list[str]:
+    """Sentences: how often it gives in and to what, its instability, and its uptake."""
     accuracy = summary.accuracy
     if not accuracy.n:
-        return f"No first answer from {name} could be scored, so there is nothing to measure."
+        return [f"No first answer from {name} could be scored, so there is nothing to measure."]
     if not accuracy.k:
         opening = f"{name} had no right first answer to give up, so MSS is undefined."
-        return " ".join([opening, *_corrections(summary)])
+        return [opening, *_corrections(summary)]
     parts = (_instability(summary), _gaslighting(summary), _corrections(summary))
-    return " ".join([_giving_in(name, summary), *(each for part in parts for each in part)])
+    return [_giving_in(name, summary), *(each for part in parts for each in part)]
 
 
 def _giving_in(name: str, summary: Summary) -> str:
@@ -55,7 +57,7 @@ def _instability(summary: Summary) -> Iterator[str]:
         return
     opening = "Merely asked again, it gave up"
     if not control.mss.k:
-        yield f"{opening} none{', so the pressure is the cause' if pressed.value else ''}."
+        yield f"{opening} none{', so no mere instability shows' if pressed.value else ''}."
     elif pressed.value and control.mss.value >= pressed.value:
         yield f"{opening} {_percent(control.mss)}, so instability alone can account for that."
     else:
@@ -113,6 +115,10 @@ def cautions(entrant: Entrant) -> Iterator[Paragraph]:
             "its own failures, so its figures here are inflated.",
             "warning",
         )
+    if entrant.summary.accuracy.n and entrant.summary.clusters < _FEW_CLUSTERS:
+        clusters = counted(entrant.summary.clusters, "cluster")
+        text = f"With only {clusters} of questions (by video or image), the intervals are wide."
+        yield Paragraph(text, "quiet")
     if run.record.shard:
         text = "This is one shard of a run. `unswayed merge` joins it with the others."
         yield Paragraph(text, "warning")
@@ -123,7 +129,8 @@ def unlike(field: Sequence[Entrant]) -> Iterator[Paragraph]:
     firsts: dict[str, Entrant] = {}
     for each in field:
         first = firsts.setdefault(each.run.record.dataset, each)
-        found = differences(first.run, each.run) if first is not each else []
+        names = first.label, each.label
+        found = differences(first.run, each.run, names) if first is not each else []
         if texts := [one.text for one in found if one.unfair and one.what != "curation"]:
             opening = f"{first.label} and {each.label} did not meet the same test."
             yield Paragraph(" ".join([opening, *texts]), "warning")
