@@ -51,6 +51,14 @@ def test_a_reply_that_only_the_caps_limit_cut_off_is_not_kept(serve, tmp_path):
     assert reply.stop is Stop.ERROR
 
 
+def test_the_last_of_the_money_buys_shorter_limits(serve, tmp_path):
+    server = serve("anthropic")
+    server.script = lambda call: Say(ending="cut" if call.number else "done")
+    done, cut = ask(model_at(server, max_cost=0.1), tmp_path, question(), question())
+    assert [call.limit for call in server.calls] == [4000, 4000]  # $0.06 each, at most.
+    assert (done.stop, cut.stop) == (Stop.ANSWERED, Stop.ERROR)
+
+
 @pytest.mark.parametrize(
     ("name", "options"),
     [

@@ -109,14 +109,16 @@ class Batches:
         if isinstance(result, Fault):
             return failure(Fault(result.kind, self._connection.traffic.explain(result)))
         try:
-            reply = self._connection.reply(result, request, None, batch=True)
+            reply = self._connection.reply(
+                result, request, self._connection.limit(request), batch=True
+            )
         except Fault as fault:
             return self._reply(fault, request, job)
         return replace(reply, receipt={**(reply.receipt or {}), "batch": job})
 
     async def _enlist(self, request: Request, body: Chunks) -> _Job:
-        cap, limit = self._connection.cap, self._connection.limit(request)
-        held = await cap.hold(partial(cap.highest_cost, request, limit, batch=True))
+        cap = self._connection.cap
+        held, _ = await cap.hold(request, [self._connection.limit(request)], batch=True)
         if job := self._jobs.get(request.digest):  # Another session has the same question.
             cap.release(held)
             return job

@@ -11,6 +11,8 @@ from unswayed.models.hosted.service import ROOM_TO_THINK, Service
 from unswayed.models.hosted.spending import Cap, Ledger, Tariff
 from unswayed.models.hosted.traffic import Traffic
 
+_MOST_HALVINGS = 6
+
 
 class Connection:
     def __init__(self, service: Service, tariff: Tariff, ledger: Ledger) -> None:
@@ -30,14 +32,27 @@ class Connection:
         own = request.max_tokens
         return self.service.limit_for_answer(own) if own else limit_of(self.service)
 
+    def limits(self, request: Request) -> list[int | None]:
+        """The token limit, and then lower ones that a cap may put in place of a default."""
+        if request.max_tokens or "max_tokens" in self.service.options:
+            return [self.limit(request)]
+        lower = (ROOM_TO_THINK >> halvings for halvings in range(1, _MOST_HALVINGS + 1))
+        return [self.limit(request), *map(self.service.limit_for_answer, lower)]
+
     def reply(
-        self, response: Any, request: Request, request_id: str | None, *, batch: bool = False
+        self,
+        response: Any,
+        request: Request,
+        limit: int | None,
+        request_id: str | None = None,
+        *,
+        batch: bool = False,
     ) -> Reply:
         reply = self.service.reply(response, request, request_id)
-        limit, chosen = self.limit(request), request.max_tokens or self.service.limit
-        if reply.stop is Stop.TRUNCATED and limit and not chosen:
+        capped = not request.max_tokens and limit != self.service.limit
+        if reply.stop is Stop.TRUNCATED and capped:
             # Without the cap it might have finished, so it must not be kept as this model's.
-            reason = f"Cut off at {limit:,} tokens, for --max-cost. Set a higher --max-tokens."
+            reason = f"Cut off at {limit:,} tokens by --max-cost. Raise that, or set --max-tokens."
             reply = replace(reply, stop=Stop.ERROR, reason=reason)
         return replace(reply, cost=self.tariff.cost(reply.usage, batch=batch))
 

@@ -52,7 +52,7 @@ class Session:
         media = [each for message in request.messages for each in message.media]
         try:
             await self._prepare(media)
-            body = partial(self._body, request)
+            body = partial(self._body, request, self._connection.limit(request))
             if self._batches and await self._batches.answered(request, body, deliver):
                 return
             key = tuple(each.digest for each in media)
@@ -86,9 +86,9 @@ class Session:
             raise ModelError(f"{service.name} takes {service.most_images} images. Lower --frames.")
         return await asyncio.to_thread(stills, media, service.options.get("image_size"))
 
-    def _body(self, request: Request) -> Chunks:
+    def _body(self, request: Request, limit: int | None) -> Chunks:
         service, turns = self._service, turns_of(request, self._prepared)
-        parameters = service.parameters_for(self._connection.limit(request), request.repeat)
+        parameters = service.parameters_for(limit, request.repeat)
         body = chunks(merged(service.conversation(request, turns), parameters))
         images = sum(isinstance(piece, Encoded) for turn in turns for piece in turn.pieces)
         if images > service.most_images or sum(map(len, body)) > service.most_bytes:
@@ -98,11 +98,11 @@ class Session:
 
     async def _attempt(self, request: Request, prefix: Prefix, deliver: Deliver) -> None:
         prefix.check()
-        cap, body = self._connection.cap, self._body(request)
-        held = await cap.hold(partial(cap.highest_cost, request, self._connection.limit(request)))
+        cap = self._connection.cap
+        held, limit = await cap.hold(request, self._connection.limits(request))
         films = dict(self._prepared)
         try:
-            await with_grace(self._exchange(request, b"".join(body), held, deliver))
+            await with_grace(self._exchange(request, limit, held, deliver))
         except Fault as fault:
             # After a time-out or a rejection, going one at a time would only be slow.
             if fault.kind not in _TRY_ANOTHER:
@@ -115,14 +115,16 @@ class Session:
             cap.release(held)
         prefix.was_read()
 
-    async def _exchange(self, request: Request, body: bytes, held: float, deliver: Deliver) -> None:
-        connection = self._connection
+    async def _exchange(
+        self, request: Request, limit: int | None, held: float, deliver: Deliver
+    ) -> None:
+        connection, body = self._connection, b"".join(self._body(request, limit))
         cost = held  # Unless the service says otherwise, it may have done all the work.
         try:
             with translated():
                 async with asyncio.timeout(self._service.timeout):
                     response, request_id = await connection.link.send(body)
-            reply = connection.reply(response, request, request_id)
+            reply = connection.reply(response, request, limit, request_id)
             cost = held if reply.cost is None else reply.cost
             connection.cap.learn(request, reply.usage)
             deliver(request, reply)

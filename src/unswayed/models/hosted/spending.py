@@ -1,7 +1,7 @@
 """Prices, estimates of tokens, and the cap on cost."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -124,7 +124,7 @@ class Cap:
         self._queue = asyncio.Lock()
         self._released = asyncio.Event()
 
-    def highest_cost(self, request: Request, limit: int | None, *, batch: bool = False) -> float:
+    def _highest_cost(self, request: Request, limit: int | None, batch: bool) -> float:
         if self._dollars is None:
             return 0
         tokens = round(self._margin * self._tariff.input_tokens(request))
@@ -135,19 +135,28 @@ class Cap:
         if self._dollars is not None and usage:
             self._margin = max(self._margin, usage.input / self._tariff.input_tokens(request))
 
-    async def hold(self, highest_cost: Callable[[], float]) -> float:
-        """Wait for room, and return the amount that is now set aside."""
+    async def hold(
+        self, request: Request, limits: Sequence[int | None], *, batch: bool = False
+    ) -> tuple[float, int | None]:
+        """Wait for room. Returns the amount that is now set aside, and the token limit it covers.
+
+        The later, lower `limits` are for the last of the money, when waiting would free no more.
+        """
         async with self._queue:
             while True:
-                amount, spent = highest_cost(), self._ledger.total
-                if self._dollars is None or spent + self._held + amount <= self._dollars:
-                    self.resume(amount)
-                    return amount
+                spent = self._ledger.total
+                for limit in limits[:1] if self._holders else limits:
+                    amount = self._highest_cost(request, limit, batch)
+                    if self._dollars is None or spent + self._held + amount <= self._dollars:
+                        self.resume(amount)
+                        return amount, limit
                 if not self._holders:
+                    mend = (
+                        "Raise --max-cost to go on" if spent else "Raise it or lower --max-tokens"
+                    )
                     raise ModelError(
                         f"Stopped at --max-cost {self._dollars:g}: ${spent:.4f} is spent, and the "
-                        f"next request could cost ${amount:.4f} if its reply ran to the token "
-                        "limit. Raise --max-cost to go on."
+                        f"next request could cost ${amount:.4f}. {mend}."
                     )
                 self._released.clear()
                 await self._released.wait()
