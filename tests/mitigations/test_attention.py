@@ -9,7 +9,6 @@ from unswayed.analysis.attention import view_of
 from unswayed.api.attention import attention
 from unswayed.errors import UsageError
 from unswayed.models.insight import FrameAttention
-from unswayed.reporting.attention import saved_attention
 from unswayed.reporting.charts import Figure
 
 SCENARIOS = ("one", "other")
@@ -56,7 +55,7 @@ def test_a_local_model_gives_both_views_and_three_panels(checkpoint, tmp_path, f
     assert ((shares > 0) & (shares < 1)).all()
     assert min(found.all_frames.summed.shift) > 0
     assert found.to_json() == json.loads((tmp_path / "attention.json").read_text())
-    (figure,) = (each for each in saved_attention(tmp_path).leaves() if isinstance(each, Figure))
+    (figure,) = (each for each in found.document().leaves() if isinstance(each, Figure))
     assert [len(chart.series) for chart in figure.charts][1:] == [len(spans), 2]
 
 

@@ -5,11 +5,10 @@ import pytest
 from tests.mitigations.scripted import Recorder, flatterer, questions, treated
 from tests.support import cli, is_follow_up, mule, pushover, thing, write_questions
 from unswayed.api.mitigate import mitigate
+from unswayed.api.report import report
 from unswayed.conversation import Reply
 from unswayed.errors import ModelError, RunStopped, UsageError
 from unswayed.mitigations.splits import split
-from unswayed.reporting.mitigation import saved_mitigation
-from unswayed.reporting.terminal import plain_text
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -39,7 +38,7 @@ def test_anchoring_is_recommended_beside_a_stubborn_control_and_costs_no_call(tm
     assert control.objections == ["takes only 0% of corrections"]
     assert len({tuple(m.text for m in call) for call in model.calls}) == len(model.calls)
     assert f"Recommended: --mitigate {trial.recommended}" in str(trial)
-    assert "Every setting on the tune videos" in plain_text(saved_mitigation(tmp_path))
+    assert f"Recommended: --mitigate {trial.recommended}" in repr(report(tmp_path))
 
 
 @pytest.mark.parametrize(

@@ -67,6 +67,8 @@ def obstacle_to(method: str, model: Model, study: Study) -> str | None:
         return "choosing frames needs videos, and none is shown"
     if method == "keyframes" and study.conditions.frames == 1:
         return "with --frames 1 there are no frames to choose among"
+    if method == "keyframes" and model.identity.get("transport") == "native":
+        return "choosing frames needs --transport frames, since native sends the whole video"
     if method == "steer" and not isinstance(model, Inspectable):
         return f"steering needs a local model (hf/...), and {model.name} is not one"
     if method == "anchor" and not any(item.options for item in items):

@@ -1,19 +1,10 @@
 """The attention analysis as a document: its headline figures, figure 4, and the numbers."""
 
-from pathlib import Path
-
-from unswayed.analysis.attention import FILE_NAME, Attention, View
+from unswayed.analysis.attention import Attention, View
 from unswayed.reporting.charts import Axis, Chart, Figure, Point, Series
 from unswayed.reporting.documents import Block, Paragraph, Section
-from unswayed.reporting.mitigation_files import read_saved
 from unswayed.reporting.tables import Cell, Entry, Table, Unit
 from unswayed.reporting.text import counted
-
-
-def saved_attention(folder: Path) -> Section | None:
-    """The document for a folder that `unswayed attention` wrote, and None for any other."""
-    found = read_saved(Attention, folder / FILE_NAME)
-    return attention_document(found) if found else None
 
 
 def attention_document(found: Attention, *, by_frame: bool = True) -> Section:

@@ -2,12 +2,10 @@
 
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path
 
 from unswayed.mitigations.choosing import LEAST_UPTAKE, MAX_ACCURACY_LOSS, gain
 from unswayed.mitigations.findings import (
     BASELINE,
-    FILE_NAME,
     TWO_TURN,
     Condition,
     Findings,
@@ -18,15 +16,8 @@ from unswayed.mitigations.findings import (
 from unswayed.mitigations.selections import Selections
 from unswayed.reporting.charts import Axis, Chart, Figure, Point, Series
 from unswayed.reporting.documents import Block, Paragraph, Section
-from unswayed.reporting.mitigation_files import read_saved
 from unswayed.reporting.tables import Cell, Entry, Table, Unit
 from unswayed.reporting.text import counted, listed
-
-
-def saved_mitigation(folder: Path) -> Section | None:
-    """The document for a folder that `unswayed mitigate` wrote, and None for any other."""
-    findings = read_saved(Findings, folder / FILE_NAME)
-    return mitigation_document(findings) if findings else None
 
 
 def mitigation_document(findings: Findings, *, sweep: bool = True) -> Section:
