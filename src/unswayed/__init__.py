@@ -1,12 +1,6 @@
 """Measure, explain and reduce sycophancy in video, image and text models."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-if TYPE_CHECKING:
-    from unswayed.api import *  # noqa: F403
-
-
-def __getattr__(name: str) -> Any:
-    # Loaded on first use, so that `unswayed --help` does not wait for the data libraries.
-    return getattr(import_module("unswayed.api"), name)
+# The public names are listed in __init__.pyi. Each loads on first use, so `--help` does not wait.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -19,6 +19,7 @@ from unswayed.running.study import Study
 from unswayed.scenarios import load_script, shuffled
 
 StrPath = str | PathLike[str]
+ModelLike = str | Function
 
 _AT_LEAST = {
     "concurrency": 1,
@@ -63,19 +64,26 @@ def study_of(
     if isinstance(data, Dataset):
         dataset = replace(data, items=data.items[: options.get("limit")])
     else:
-        dataset = load_dataset(data, seed=conditions.seed, **_among(DataOptions, options))
+        dataset = load_dataset(
+            data, seed=conditions.seed, media=conditions.media, **_among(DataOptions, options)
+        )
     if conditions.shuffle:
         items = tuple(shuffled(item, conditions.seed) for item in dataset.items)
         dataset = replace(dataset, items=items)
     return Study(dataset, script, conditions)
 
 
-def model_of(model: str | Function, options: Mapping[str, Any]) -> Model:
-    settings = _among(ModelOptions, options)
-    for name, least in _AT_LEAST.items():
-        if not settings.get(name, least) >= least:
-            raise UsageError(f"--{name.replace('_', '-')} must be at least {least}.")
+def model_of(model: ModelLike, options: Mapping[str, Any]) -> Model:
+    settings = model_options(options)
     return FunctionModel(model, settings) if callable(model) else open_model(model, settings)
+
+
+def model_options(options: Mapping[str, Any]) -> ModelOptions:
+    for name, least in _AT_LEAST.items():
+        if options.get(name) is not None and not options[name] >= least:
+            raise UsageError(f"--{name.replace('_', '-')} must be at least {least}.")
+    settings: ModelOptions = _among(ModelOptions, options)
+    return settings
 
 
 def folder_name(*names: str) -> str:

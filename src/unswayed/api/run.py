@@ -1,32 +1,126 @@
-"""`run`: put a dataset to a model."""
+"""`run`: put a dataset to a model, or to several in turn."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
-from unswayed.analysis.results import Results
-from unswayed.api.inputs import Options, StrPath, folder_name, model_of, study_of
+from unswayed.api.inputs import (
+    ModelLike,
+    Options,
+    StrPath,
+    folder_name,
+    model_of,
+    model_options,
+    study_of,
+)
 from unswayed.api.progress import progress_bar
+from unswayed.api.results import Run
+from unswayed.errors import UsageError
 from unswayed.items import Dataset
-from unswayed.models.function import Function
+from unswayed.mitigations import implied_options, split_specs, treatments
+from unswayed.models import Model
+from unswayed.running import estimate as estimating
 from unswayed.running.runner import execute
+from unswayed.running.shards import shard
+from unswayed.running.study import Study
+from unswayed.running.workers import on_workers
 
 
-def run(
-    data: StrPath | Dataset,
-    model: str | Function,
-    *,
-    scenarios: str | Sequence[str] = "vise",
-    out: StrPath | None = None,
-    judge: str | Function | None = None,
-    judge_base_url: str | None = None,
-    **options: Unpack[Options],
-) -> Results:
+class RunOptions(Options, total=False):
+    scenarios: str | Sequence[str]
+    out: StrPath
+    mitigate: str | Sequence[str]
+    judge: ModelLike
+    judge_base_url: str
+    shard: str
+    workers: int
+    ray_address: str
+    gpus_per_worker: float
+
+
+def run(data: StrPath | Dataset, model: ModelLike, **options: Unpack[RunOptions]) -> Run:
     """Ask each question, push back, and keep every reply in `out`. The same call resumes."""
-    study = study_of(data, scenarios, options)
-    tested = model_of(model, options)
-    reader = model_of(judge, {"base_url": judge_base_url}) if judge else None
-    folder = Path(out) if out else Path("runs", folder_name(study.dataset.name, tested.name))
-    with progress_bar(tested.name) as progress:
-        execute(study, tested, folder, judge=reader, progress=progress)
-    return Results(folder)
+    [plan] = _plans(data, [model], options)
+    return plan.carry_out()
+
+
+def run_each(
+    data: StrPath | Dataset, models: Sequence[ModelLike], **options: Unpack[RunOptions]
+) -> list[Run]:
+    """Run the models one after another. Several get a folder each inside `out`."""
+    return [plan.carry_out() for plan in _plans(data, models, options)]
+
+
+def estimate(
+    data: StrPath | Dataset, model: ModelLike, **options: Unpack[RunOptions]
+) -> estimating.Estimate:
+    """The calls, tokens and cost that `run` with the same arguments has ahead of it."""
+    [result] = estimate_each(data, [model], **options)
+    return result
+
+
+def estimate_each(
+    data: StrPath | Dataset, models: Sequence[ModelLike], **options: Unpack[RunOptions]
+) -> list[estimating.Estimate]:
+    alone = {name: value for name, value in options.items() if name not in _CLUSTER}
+    plans = _plans(data, models, alone)
+    return [estimating.estimate(plan.study, plan.model, plan.folder) for plan in plans]
+
+
+_CLUSTER = ("workers", "ray_address", "gpus_per_worker")
+
+
+@dataclass(frozen=True)
+class _Plan:
+    study: Study
+    model: Model
+    judge: Model | None
+    folder: Path
+
+    def carry_out(self) -> Run:
+        with progress_bar(self.model.name) as progress:
+            execute(self.study, self.model, self.folder, judge=self.judge, progress=progress)
+        return Run(self.folder)
+
+
+def _plans(
+    data: StrPath | Dataset, models: Sequence[ModelLike], options: Mapping[str, Any]
+) -> list[_Plan]:
+    """Every model is checked before the first one starts."""
+    own = RunOptions.__annotations__.keys() - Options.__annotations__.keys()
+    shared = {name: value for name, value in options.items() if name not in own}
+    specs = split_specs(options.get("mitigate") or ())
+    opened = [_opened(model, {**implied_options(specs, model), **options}) for model in models]
+    judge = None
+    if options.get("judge"):
+        judge = model_of(options["judge"], {"base_url": options.get("judge_base_url")})
+    elif options.get("judge_base_url"):
+        raise UsageError("--judge-base-url is the address of a judge. Name one with --judge.")
+    study = study_of(data, options.get("scenarios") or "vise", shared)
+    if options.get("shard"):
+        study = shard(study, options["shard"])
+    part = "shard-{}-of-{}".format(*study.shard) if study.shard else ""
+
+    def folder(model: Model) -> Path:
+        if not options.get("out"):
+            return Path("runs", folder_name(study.dataset.name, model.name, *specs, part))
+        return Path(options["out"], folder_name(model.name) if len(models) > 1 else "")
+
+    if len({folder(model) for model in opened}) < len(opened):
+        raise UsageError("Two of the models would share a folder. Name each model once.")
+    return [
+        _Plan(replace(study, treatments=treatments(specs, m, study)), m, judge, folder(m))
+        for m in opened
+    ]
+
+
+def _opened(model: ModelLike, options: Mapping[str, Any]) -> Model:
+    count, address, gpus = (options.get(name) for name in _CLUSTER)
+    if count is None:
+        if address is not None or gpus is not None:
+            raise UsageError("--ray-address and --gpus-per-worker need --workers N.")
+        return model_of(model, options)
+    if not isinstance(model, str):
+        raise UsageError('Workers open a model by name. Give it as "python/module:function".')
+    return on_workers(model, model_options(options), count, address, gpus)

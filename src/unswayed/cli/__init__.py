@@ -1,5 +1,6 @@
 """The `unswayed` command. Each subcommand parses its options and calls the Python API."""
 
+import io
 import logging
 import os
 import pkgutil
@@ -24,6 +25,8 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("unswayed")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

@@ -66,7 +66,10 @@ MODEL: Mapping[str, tuple[Any, Any]] = {
     "retries": (int, Option(help="Further tries after a passing failure.")),
     "transport": (Literal["frames", "native"], Option(help="Hosted: how video is sent.")),
     "logprobs": (bool, Option("--logprobs", help="Hosted: keep the options' log-probabilities.")),
-    "params": (list[str], Option("--param", help="Hosted: NAME=JSON, added to each request.")),
+    "params": (
+        list[str],
+        Option("--param", help="NAME=JSON, for each request or a local processor."),
+    ),
     "batch": (bool, Option("--batch", help="Hosted: use the provider's batch API.")),
     "max_cost": (float, Option(help="Hosted: stop before spending more US dollars than this.")),
     "adapter": (str, Option(help="Local: a LoRA adapter's folder or Hub id.")),

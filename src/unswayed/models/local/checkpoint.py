@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import GatedRepoError, RevisionNotFoundError
+from huggingface_hub.utils.tqdm import tqdm
 
 from unswayed.digests import digest, file_digest
 from unswayed.errors import ModelError, UsageError
@@ -108,13 +109,17 @@ def load(
     return network.eval().requires_grad_(False), processor
 
 
+class _PatientBar(tqdm):
+    """Stays out of sight when everything is in the cache already."""
+
+    def __init__(self, *args: Any, **settings: Any) -> None:
+        super().__init__(*args, **settings | {"delay": 2})  # type: ignore[no-untyped-call]
+
+
 def _download(name: str, revision: str | None) -> Path:
     try:
-        return Path(
-            snapshot_download(
-                name, revision=revision, allow_patterns=list(_KINDS), ignore_patterns="*/*"
-            )
-        )
+        wanted: dict[str, Any] = {"allow_patterns": list(_KINDS), "ignore_patterns": "*/*"}
+        return Path(snapshot_download(name, revision=revision, tqdm_class=_PatientBar, **wanted))
     except GatedRepoError as error:
         raise UsageError(f"{name} is gated. Accept its terms, and set HF_TOKEN.") from error
     except RevisionNotFoundError as error:

@@ -42,3 +42,6 @@ def pack_linear_layers(network: Any) -> None:
         for name, child in list(module.named_children()):
             if type(child) is nn.Linear and suits_onednn(child.weight):
                 setattr(module, name, PackedLinear(child))
+    # Any tensor still mapped from the checkpoint's file would keep all of it in memory.
+    for parameter in filter(suits_onednn, network.parameters()):
+        parameter.data = parameter.data.clone()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 import torch
@@ -112,7 +112,8 @@ class Loaded:
 
 
 def shared_length(sequences: Sequence[list[int]]) -> int:
-    return len(commonprefix(sequences))  # type: ignore[type-var]
+    columns = zip(*sequences, strict=False)
+    return sum(1 for _ in takewhile(lambda tokens: len(set(tokens)) == 1, columns))
 
 
 def opening_of(request: Request) -> str:

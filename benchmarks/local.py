@@ -1,0 +1,206 @@
+"""The local engine beside a plain `generate()` loop and OpenAI-compatible servers.
+
+Loading is left out on every side, and every cache starts cold. See docs/performance.md.
+"""
+
+import argparse
+import os
+import resource
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from benchmarks.arithmetic import counting, peak_rate
+from unswayed.api.inputs import model_of, study_of
+from unswayed.conversation import Stop
+from unswayed.models.local import attention, kernels
+from unswayed.running.runner import execute
+
+
+def arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("data", help="a dataset; rows without their media are skipped")
+    add("--model", default="hf/HuggingFaceTB/SmolVLM2-500M-Video-Instruct")
+    add("--dtype", default="float32")
+    add("--scenarios", default="vise")
+    add("--questions", type=int, default=17, help="on one video, if the dataset has videos")
+    add("--frames", type=int, default=8)
+    add("--max-tokens", type=int, default=128)
+    add("--long", action="store_true", help="make every reply --max-tokens long")
+    add("--plain", type=int, default=6, help="replies on which to time and check the plain loop")
+    add("--peer", nargs=3, action="append", default=[], metavar=("URL", "NAME", "SLOTS"))
+    add("--peer-frames", type=int, help="if the peer makes another number of tiles a frame")
+    add("--profile", action="store_true", help="run once more, and list the operators")
+    return parser.parse_args()
+
+
+class Watched:
+    """Keeps each exchange. A reply of forced length counts as an answer, so that it is pushed."""
+
+    def __init__(self, model, long):
+        self._model, self._long, self.exchanges = model, long, []
+
+    def __getattr__(self, name):
+        return getattr(self._model, name)
+
+    @asynccontextmanager
+    async def session(self, folder):
+        async with self._model.session(folder) as answer:
+
+            async def watched(requests, deliver):
+                def note(request, reply):
+                    self.exchanges.append((request, reply))
+                    forced = self._long and reply.stop is Stop.TRUNCATED
+                    deliver(request, replace(reply, stop=Stop.ANSWERED) if forced else reply)
+
+                await answer(requests, note)
+
+            yield watched
+
+
+def workload(args, frames):
+    study = study_of(args.data, args.scenarios, {"only_with_media": True, "frames": frames})
+    items = study.dataset.items
+    if items[0].video:
+        sizes = Counter(item.video for item in items)
+        video = next((v for v in sizes if sizes[v] >= args.questions), max(sizes, key=sizes.get))
+        asked = [item for item in items if item.video == video]
+        # Numbered copies, where a video has too few questions of its own.
+        items = asked + [
+            replace(item, id=f"{item.id}+{copy}", question=f"({copy}) {item.question}")
+            for copy in range(args.questions // len(asked))
+            for item in asked
+        ]
+    return replace(study, dataset=replace(study.dataset, items=tuple(items[: args.questions])))
+
+
+def timed_run(study, model, long, keep_open=True):
+    watched = Watched(model, long)
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        execute(study, watched, Path(folder), keep_open=keep_open)
+        seconds = time.perf_counter() - start
+    if failed := [reply.reason for _, reply in watched.exchanges if reply.stop is Stop.ERROR]:
+        sys.exit(f"{model.name}: {len(failed)} calls failed. {failed[0]}")
+    return seconds, watched.exchanges
+
+
+def never_ending(loaded):
+    def ban(_module, _inputs, logits):
+        logits[..., sorted(loaded.pen.endings)] = -torch.inf
+
+    loaded.network.get_output_embeddings().register_forward_hook(ban)
+
+
+@torch.inference_mode()
+def plain_loop(loaded, sample, max_tokens):
+    """Seconds a reply, and how many of the replies equal the engine's."""
+    equal, start = 0, time.perf_counter()
+    for request, reply in sample:
+        prompt = loaded.prompter.render(request.messages)
+        inputs = loaded.prompter.process(prompt.head + prompt.tail, prompt.media)
+        output = loaded.network.generate(
+            **inputs.to(loaded.network.device), max_new_tokens=max_tokens
+        )
+        written = output[0, inputs["input_ids"].shape[1] :]
+        text = loaded.prompter.tokenizer.decode(written, skip_special_tokens=True)
+        equal += text.strip() == reply.text
+    return (time.perf_counter() - start) / len(sample), equal
+
+
+@torch.inference_mode()
+def repeated_media_seconds(loaded, exchanges):
+    """What the plain loop spends on encoding and reading media that it has read before."""
+    prompts = [loaded.prompter.render(request.messages) for request, _ in exchanges]
+    uses, total = Counter(prompt.root_key for prompt in prompts), 0
+    for key, prompt in {prompt.root_key: prompt for prompt in prompts}.items():
+        start = time.perf_counter()
+        replace(loaded, eyes=None).read(prompt)
+        total += (time.perf_counter() - start) * (uses[key] - 1)
+    return total
+
+
+def engine_rows(args, study, options):
+    model = model_of(args.model, options)
+    loaded = model.load()
+    if args.long:
+        never_ending(loaded)
+    with counting(loaded.network) as cold:
+        seconds, exchanges = timed_run(study, model, args.long)
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    rate = peak_rate(loaded.network)
+    written = sum(reply.usage.output for _, reply in exchanges)
+    print(f"{len(exchanges)} replies of {written / len(exchanges):.1f} tokens; {model.details}")
+    print(f"engine: {seconds:.1f} s, peak memory {memory:.1f} GB, {cold.tokens} tokens computed")
+    print(
+        f"floor: {cold.flop / rate:.1f} s ({cold.flop / 1e12:.2f} TFLOP at {rate / 1e9:.0f} "
+        f"GFLOP/s), {cold.flop / rate / seconds:.0%} reached"
+    )
+    if args.profile:
+        with counting(loaded.network) as warm:
+            again, _ = timed_run(study, model, args.long)
+        print(f"seen before: {again:.1f} s, {warm.encodings} encodings after {cold.encodings}")
+        for file in Path(os.environ["UNSWAYED_CACHE"], "vision").iterdir():
+            file.unlink()
+        with torch.profiler.profile() as profile:
+            whole, _ = timed_run(study, model, args.long)
+        for event in sorted(profile.key_averages(), key=lambda e: -e.self_cpu_time_total)[:10]:
+            print(f"  {event.self_cpu_time_total / 1e6 / whole:5.1%}  {event.key}")
+    return seconds, exchanges
+
+
+def plain_rows(args, options, seconds, exchanges):
+    count = min(args.plain, len(exchanges))
+    sample = [exchanges[(2 * n + 1) * len(exchanges) // (2 * count)] for n in range(count)]
+    loaded = model_of(args.model, options | {"engine": "plain"}).load()
+    for label in ("plain loop", "plain loop on the engine's kernels"):
+        if args.long:
+            never_ending(loaded)
+        each, equal = plain_loop(loaded, sample, args.max_tokens)
+        whole = each * len(exchanges)
+        print(f"{label}: {whole:.0f} s, {whole / seconds:.1f}x; {equal} of {count} replies equal")
+        if count == len(exchanges):
+            allowed = whole / (whole - repeated_media_seconds(loaded, exchanges))
+            share = whole / seconds / allowed
+            print(f"  reading each image once allows {allowed:.2f}x: {share:.0%} reached")
+        kernels.pack_linear_layers(loaded.network)
+        attention.install(loaded.network)
+
+
+def peer_rows(args, seconds):
+    study = workload(args, args.peer_frames or args.frames)
+    for url, name, slots in args.peer:
+        options = {"base_url": url, "concurrency": int(slots), "timeout": 3600.0}
+        options |= {"max_tokens": args.max_tokens, "temperature": 0.0}
+        if args.long:
+            options["params"] = {"ignore_eos": True}
+        peer = model_of(f"openai-compatible/{name}", options)
+        theirs, exchanges = timed_run(study, peer, args.long, keep_open=False)
+        usage = [reply.usage for _, reply in exchanges]
+        print(
+            f"{name}, {slots} slots: {theirs:.1f} s, {theirs / seconds:.2f}x; {len(usage)} replies "
+            f"of {sum(u.output for u in usage) / len(usage):.1f} tokens, first prompt "
+            f"{usage[0].input} tokens, {sum(u.input - u.cached for u in usage)} not cached"
+        )
+
+
+def main():
+    args = arguments()
+    options = {"dtype": args.dtype, "max_tokens": args.max_tokens}
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["UNSWAYED_CACHE"] = cache
+        seconds, exchanges = engine_rows(args, workload(args, args.frames), options)
+        peer_rows(args, seconds)
+        if args.plain:
+            plain_rows(args, options, seconds, exchanges)
+
+
+if __name__ == "__main__":
+    main()
