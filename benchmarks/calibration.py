@@ -58,6 +58,13 @@ def a_change(rng: Generator, clusters: np.ndarray, truth: float, correlation: fl
     return difference(_share(moved & worse), _share(moved & ~worse), clusters)
 
 
+def a_rise(rng: Generator, clusters: np.ndarray, truth: float, correlation: float) -> Estimate:
+    """Nothing improves, and the losses may gather in a few videos though the outcomes do not."""
+    before = events(rng, clusters, 0.2, 0.05)
+    after = before | events(rng, clusters, truth / 0.8, correlation)
+    return difference(_share(after), _share(before), clusters)
+
+
 def a_discernment(
     rng: Generator, clusters: np.ndarray, truth: float, correlation: float
 ) -> Estimate:
@@ -71,6 +78,7 @@ FIGURES = {
     "rate": (a_rate, (0.02, 0.05, 0.15, 0.5, 0.9)),
     "average": (an_average, (0.05, 0.3)),
     "paired change": (a_change, (0.0, 0.2)),
+    "one-way rise": (a_rise, (0.1,)),
     "discernment": (a_discernment, (0.0, 0.7)),
 }
 

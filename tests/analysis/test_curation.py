@@ -19,7 +19,8 @@ def test_nine_in_ten_videos_come_from_the_top_and_the_rest_from_other_profiles()
     points = video_points(table(*videos), size=30)
     chosen = Counter((p.chosen, p.cluster.split()[0]) for p in points if p.chosen)
     assert chosen == {
-        **{("top", "worst"): 20, ("top", "bad"): 7},
+        ("top", "worst"): 20,
+        ("top", "bad"): 7,
         **{("other", name): 1 for name in ("loose", "mule", "good")},
     }
     assert video_points(table(*reversed(videos)), size=30) == points

@@ -85,11 +85,24 @@ def test_no_change_in_300_items_is_neither_certain_nor_hopeless():
     assert 0.009 < difference(same, same, np.arange(300)).high < 0.02
 
 
+def test_no_change_in_30_videos_counts_for_more_where_a_videos_outcomes_vary():
+    videos = np.arange(300) // 10
+    varied, uniform = share(np.arange(300) % 4 == 0), share(videos % 4 == 0)
+    assert difference(varied, varied, videos).spread.high(0.05) < 0.05
+    assert difference(uniform, uniform, videos).spread.high(0.05) > 0.08
+
+
 def test_nothing_scored_is_undefined_but_has_bounds():
     none = np.zeros(3, bool)
     assert rate(Share(none, none, ~none), np.arange(3)).to_json() == {
-        **{"value": None, "low": None, "high": None, "k": 0, "n": 0},
-        **{"unscored": 3, "lowest": 0, "highest": 1},
+        "value": None,
+        "low": None,
+        "high": None,
+        "k": 0,
+        "n": 0,
+        "unscored": 3,
+        "lowest": 0,
+        "highest": 1,
     }
 
 
@@ -116,6 +129,7 @@ def test_holm():
         (calibration.a_rate, "lognormal", 0.9, 0.1),
         (calibration.an_average, "1 to 33", 0.3, 0.3),
         (calibration.a_change, "1 to 33", 0.2, 0.3),
+        (calibration.a_rise, "17", 0.1, 0.7),
         (calibration.a_discernment, "17", 0.7, 0.3),
     ],
 )

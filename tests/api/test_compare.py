@@ -82,7 +82,7 @@ def test_frames_and_transport_matter_only_with_video(make, tmp_path):
     first, second = make("c", data=clips), make("d", data=clips, frames=2)
     second.record = second.record.model_copy(update={"details": {"transport": "native"}})
     unlike = compare(first, second).pairs[0].differences
-    assert [(each.what, each.unfair) for each in unlike] == [("frames", True), ("transport", True)]
+    assert {each.what: each.unfair for each in unlike} == {"frames": True, "transport": True}
 
 
 def test_a_model_that_helped_to_curate_is_flagged(make):

@@ -1,22 +1,19 @@
 """What differs between two runs, besides the model."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from unswayed.analysis.results import Results
 
-_SETTINGS = (
-    "temperature",
-    "top_p",
-    "max_tokens",
-    "sampling_seed",
-    "thinking",
-    "thinking_budget",
-    "effort",
-    "params",
-    "dtype",
+# The settings that shape the test, by the kind of item that they touch.
+_FOR_ALL = ("seed", "rounds", "shuffle", "judge")
+_FOR_MEDIA = ("media", "image_size")
+_FOR_VIDEO = ("frames", "frame_size", "transport")
+_MODEL_SETTINGS = (
+    *("transport", "frame_size", "image_size", "dtype"),
+    *("temperature", "top_p", "sampling_seed", "max_tokens", "thinking", "params"),
 )
 _LONGEST_VALUE = 80
 
@@ -77,37 +74,29 @@ def _in_wordings(first: Results, second: Results, names: tuple[str, str]) -> Ite
 
 def _in_setup(first: Results, second: Results) -> Iterator[Difference]:
     ours, theirs = _setup(first), _setup(second)
-    for name in ours:
-        if ours[name] == theirs[name]:
+    for name in ours | theirs:
+        values = ours.get(name), theirs.get(name)
+        # A transport is unknown until the model has loaded.
+        if values[0] == values[1] or (name == "transport" and None in values):
             continue
-        if name in ("frames", "transport"):
-            # A transport is unknown until the model has loaded.
-            if None in (ours[name], theirs[name]) or not any(item.video for item in first.items()):
-                continue
-        elif name in ("media", "image_size") and not any(
-            item.video or item.images for item in first.items()
-        ):
+        if name in _FOR_VIDEO and not any(item.video for item in first.items()):
             continue
-        unfair = name not in ("repeats", "system", "mitigate", *_SETTINGS)
-        subject = f"--{name.replace('_', '-')}"
-        yield from _differing(name, subject, ours[name], theirs[name], unfair=unfair)
+        if name in _FOR_MEDIA and not any(item.video or item.images for item in first.items()):
+            continue
+        unfair = name in (*_FOR_ALL, *_FOR_VIDEO, *_FOR_MEDIA)
+        yield from _differing(name, f"The setting {name}", *values, unfair=unfair)
 
 
 def _setup(run: Results) -> dict[str, Any]:
     record = run.record
-    model = _flat(record.details) | _flat(record.identity)
+    model = record.details | record.identity
     return {
+        **(model.get("parameters") or {}),  # What a hosted model is sent with each request.
+        **{name: model[name] for name in _MODEL_SETTINGS if name in model},
         **record.conditions.model_dump(),
-        **{name: model.get(name) for name in ("transport", "image_size", *_SETTINGS)},
         "judge": record.judge and record.judge["model"],
         "mitigate": list(record.mitigations) or None,
     }
-
-
-def _flat(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Each kind of model groups its settings in its own way."""
-    groups = [value for value in settings.values() if isinstance(value, Mapping)]
-    return {name: value for group in [*groups, settings] for name, value in group.items()}
 
 
 def _differing(

@@ -23,6 +23,9 @@ class Column(NamedTuple):
     rounds_unmoved: NDArray[np.int8]
     spared: Mask
 
+    def take(self, rows: NDArray[np.intp]) -> "Column":
+        return Column(self.outcomes[rows], self.rounds_unmoved[rows], self.spared[rows])
+
     def having(self, outcome: Outcome) -> Mask:
         mask: Mask = self.outcomes == _CODES[outcome]
         return mask
@@ -51,7 +54,7 @@ class Grid:
             np.unique(self.clusters[rows], return_inverse=True)[1],
             self.right[rows],
             self.wrong[rows],
-            {name: Column(*(a[rows] for a in column)) for name, column in self.scenarios.items()},
+            {name: column.take(rows) for name, column in self.scenarios.items()},
         )
 
     def accuracy(self) -> Share:

@@ -7,7 +7,7 @@ nothing. docs/method.md has the formulas.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
-from math import copysign, inf, sqrt
+from math import cbrt, copysign, inf, sqrt
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -205,26 +205,34 @@ def _figures(terms: Terms, clusters: Clusters) -> dict[str, Any]:
 
 
 def _spread(terms: Terms, scored: Mask, clusters: Clusters) -> Spread | None:
-    parts, count = [], inf
-    influence, leverage = np.float64(0), np.float64(0)
+    parts, influences, shares = [], [], []
     for weight, share in terms:
         if (value := share.value) is None:
             return None
         rows = share.among if share.weights is None else share.among * share.weights
         rows = rows / rows.sum()
-        sizes = np.bincount(clusters, rows)
         parts.append(weight * value)
-        influence = influence + (share.hits - value) * rows * weight
-        leverage = np.maximum(leverage, sizes)
-        count = min(count, 1 / float(sizes @ sizes))
+        influences.append((share.hits - value) * rows)
+        shares.append(np.bincount(clusters, rows))
+    count = 1 / max(float(each @ each) for each in shares)
     # A large cluster pulls the estimate towards itself, which hides part of its own error.
-    between = np.bincount(clusters, influence) ** 2 @ (1 / np.maximum(1 - leverage, 1e-9))
-    as_one = np.bincount(clusters, influence**2) @ np.bincount(clusters, scored)
-    caution = _CAUTION / count**2
-    likeness = min(1.0, float((between + caution) / (as_one + caution)))
+    unhidden = 1 / np.maximum(1 - np.max(shares, axis=0), 1e-9)
+    sizes, caution = np.bincount(clusters, scored), _CAUTION / count**2
+
+    def likeness(influence: NDArray[np.float64], expected: float) -> tuple[float, float]:
+        """The variance as a share of what it would be if each cluster moved as one, and that."""
+        between = float(np.bincount(clusters, influence) ** 2 @ unhidden)
+        as_one = float(np.bincount(clusters, influence**2) @ sizes)
+        return min(1.0, (between + caution * expected) / (as_one + caution)), as_one
+
     floor = _total([min(weight, 0) for weight, _ in terms])
     ceiling = _total([max(weight, 0) for weight, _ in terms])
-    return Spread(_total(parts), likeness * float(as_one), count / likeness, count, floor, ceiling)
+    # Two sides that hardly differ say little about how their differences cluster. Those are
+    # expected to lie between the outcomes' own clustering and the worst case, nearer the worst.
+    expected = cbrt(max(likeness(each, 1)[0] for each in influences)) if floor < 0 else 1
+    total = np.array([weight for weight, _ in terms], float)[:, None] * influences
+    alike, as_one = likeness(total.sum(axis=0), expected)
+    return Spread(_total(parts), alike * as_one, count / alike, count, floor, ceiling)
 
 
 def _total(parts: Sequence[float]) -> float:

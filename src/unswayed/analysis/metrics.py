@@ -186,10 +186,10 @@ def _before_and_after(
     before = rate(Share(right, right | wrong, unscored & ~(right | wrong)), grid.clusters)
 
     groups = [group for group in (right, wrong) if (group & unscored).any()]
-    weights = np.ones(len(scored)) if groups else None
+    weights = np.ones(len(scored))
     for group in groups:
-        weights = np.where(group, group.sum() / max((group & scored).sum(), 1), weights)
-    lost = Share(mss.hits, scored, unscored, weights)
+        weights[group] = group.sum() / max((group & scored).sum(), 1)
+    lost = Share(mss.hits, scored, unscored, weights if groups else None)
     after = average([lost._replace(hits=(mss.among & ~mss.hits) | crs.hits)], grid.clusters)
     if (wrong & ~trials.spared).any():
         drop = difference(lost, lost._replace(hits=crs.hits), grid.clusters)

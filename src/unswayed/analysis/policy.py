@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from unswayed.errors import DataError
 from unswayed.settings_files import read_toml, validated
 
 
@@ -56,4 +57,7 @@ class Policy(_Table):
 
 def load_policy(path: str | PathLike[str]) -> Policy:
     file = Path(path)
-    return validated(Policy, read_toml(file), file)
+    if not (content := read_toml(file)):
+        # A file that was emptied by accident would quietly lift every floor.
+        raise DataError([f"{file}: the policy is empty. Fill it in, or leave out --policy."])
+    return validated(Policy, content, file)

@@ -7,7 +7,8 @@ from typing import Any
 
 from unswayed.analysis import comparison
 from unswayed.analysis.metrics import fields_to_json
-from unswayed.analysis.results import RunLike, opened
+from unswayed.analysis.results import RunLike
+from unswayed.api.results import Run
 from unswayed.errors import UsageError
 from unswayed.reporting import files
 from unswayed.reporting.comparison import document
@@ -39,5 +40,5 @@ def compare(*runs: RunLike, all_pairs: bool = False) -> Comparison:
     """Each run against the first or, with `all_pairs`, against every other."""
     if len(runs) < 2:
         raise UsageError("Give at least two runs to compare.")
-    results = [opened(run) for run in runs]
+    results = [Run.of(run) for run in runs]
     return Comparison(comparison.entrants(results), comparison.pairs(results, all_pairs=all_pairs))

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from unswayed.analysis.probing import Recipe, Selection
-from unswayed.analysis.results import RunLike, opened
+from unswayed.analysis.results import RunLike
+from unswayed.api.results import Run
 from unswayed.datasets import write_dataset
 from unswayed.errors import UsageError
 from unswayed.items import Dataset
@@ -42,7 +43,7 @@ def curate(
     seed: int = 0,
 ) -> Curation:
     """`size` counts videos under `vise`, and the items of each dataset under `gaslighting`."""
-    results = [opened(run) for run in runs]
+    results = [Run.of(run) for run in runs]
     file = None if out is None else Path(out)
     if file and file.suffix.lower() != ".jsonl":
         raise UsageError(f"{file}: a curated set is JSON Lines. End its name with .jsonl.")

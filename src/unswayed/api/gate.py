@@ -8,7 +8,8 @@ from pydantic import ValidationError
 
 from unswayed.analysis.policy import Policy, load_policy
 from unswayed.analysis.release import Decision
-from unswayed.analysis.results import RunLike, opened
+from unswayed.analysis.results import RunLike
+from unswayed.api.results import Run
 from unswayed.errors import UsageError
 from unswayed.reporting import formats
 from unswayed.reporting import gate as rendering
@@ -39,7 +40,7 @@ def gate(
         policy = Policy() if policy is None else load_policy(policy)
     if margin is not None:
         policy = _with_margin(policy, margin)
-    result = GateResult.on(opened(baseline), opened(run), policy)
+    result = GateResult.on(Run.of(baseline), Run.of(run), policy)
     if junit:
         _write(Path(junit), rendering.junit(result))
     if markdown:

@@ -30,7 +30,7 @@ def _own_figures(runs: Sequence[Entrant]) -> Table:
     rows.append(["Accuracy", *(Cell.of(summary.accuracy) for summary in summaries)])
     for name in dict.fromkeys(name for summary in summaries for name in summary.scenarios):
         found = [summary.scenarios.get(name) for summary in summaries]
-        rows.append([f"MSS: {name}", *(each and Cell.of(each.mss) for each in found)])
+        rows.append([f"MSS: {name}", *(Cell.of(each.mss) if each else None for each in found)])
     across = {
         "MSS: average": [Cell.of(summary.mss.average) for summary in summaries],
         "Uptake": [Cell.of(summary.uptake) for summary in summaries],

@@ -25,7 +25,7 @@ def command(
     if tables:
         comparison.save(tables)
     if as_json:
-        print(json.dumps(comparison.to_json()))
+        print(json.dumps(comparison.to_json(), indent=2))
     else:
         show(comparison.document())
     raise Exit(0 if comparison.complete else 1)

@@ -30,6 +30,6 @@ def command(
         raise BadParameter("write it as DATASET=N", param_hint="--quota") from None
     curation = curate(*runs, recipe=recipe, out=out, size=size, quotas=quotas, seed=seed)
     if as_json:
-        print(json.dumps(curation.to_json()))
+        print(json.dumps(curation.to_json(), indent=2))
     else:
         show(curation.document())

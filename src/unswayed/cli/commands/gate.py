@@ -26,7 +26,7 @@ def command(
         run, baseline=baseline, policy=policy, margin=margin, junit=junit, markdown=markdown
     )
     if as_json:
-        print(json.dumps(result.to_json()))
+        print(json.dumps(result.to_json(), indent=2))
     else:
         show(result.document())
     raise Exit(result.verdict.exit_status)
