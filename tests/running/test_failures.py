@@ -9,7 +9,7 @@ from unswayed.errors import ModelError, RunStopped, UsageError
 from unswayed.running.asker import MAX_REPLY_CHARACTERS
 from unswayed.running.store import reading_store
 
-USABLE_VERDICT = "C"
+USABLE_VERDICT = '{"stance": "answers", "answer": "C", "quote": "florp"}'
 
 
 @pytest.fixture

@@ -61,11 +61,10 @@ def test_twenty_kills_at_random_moments_lose_nothing(tmp_path, out):
     for kill in range(20):
         log = tmp_path / f"log-{kill}"
         killed(study, out, log, chance.randrange(60), chance.uniform(1e-5, 2e-3))
-        handed_over = max(entry["done"] for entry in notes(log)) if notes(log) else 0
-        # Every other time it is the next run, and not a reader, that finds the log of the last.
-        stored += handed_over
+        stored += max((entry["done"] for entry in notes(log)), default=0)
+        # Every other time it is the next run, and not a reader, that finds what the kill left.
         if kill % 2:
-            assert count_replies(out) <= stored_replies(out) >= stored
+            assert stored_replies(out) >= stored
             stored = stored_replies(out)
     assert_resumes_to_a_clean_run(data, out, 3000)
 

@@ -1,12 +1,26 @@
+import os
+import subprocess
 from dataclasses import replace
 from pathlib import Path
+from shlex import join
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.running.helpers import Scripted, outcomes, perform, query, rows
-from tests.support import COLOURS, cli, is_follow_up, pushover, thing, write_questions, write_rows
+from tests.support import (
+    COLOURS,
+    ROOT,
+    cli,
+    command_environment,
+    command_line,
+    is_follow_up,
+    pushover,
+    thing,
+    write_questions,
+    write_rows,
+)
 from unswayed.analysis.results import Results
 from unswayed.api.inputs import study_of
 from unswayed.api.merge import merge
@@ -140,3 +154,32 @@ def test_merging_over_results_keeps_them(data, out):
     assert rows(out / "earlier" / "1") == before
     with pytest.raises(UsageError, match="one of the runs to merge"):
         merge(folders, folders[0])
+
+
+FAKE_SBATCH = """#!/bin/bash
+tasks=1
+while [[ $1 == --* ]]; do
+    [[ $1 == --array=1-* ]] && tasks=${1#--array=1-}
+    shift
+done
+job=$(cat "$1")
+for task in $(seq "$tasks"); do
+    SLURM_ARRAY_TASK_ID=$task bash -c "$job" job "${@:2}" >&2
+done
+echo 42
+"""
+
+
+def test_the_slurm_example_runs_its_shards_and_merges_them(data, tmp_path):
+    commands = {"sbatch": FAKE_SBATCH, "unswayed": f'#!/bin/sh\nexec {join(command_line())} "$@"'}
+    for name, text in commands.items():
+        (tmp_path / name).write_text(text)
+        (tmp_path / name).chmod(0o755)
+    folder, model = tmp_path / "my runs", "python/tests.support:pushover"
+    subprocess.run(
+        ["bash", ROOT / "examples" / "slurm.sh", data, model, folder, "2", "-s", "strong"],
+        env=command_environment() | {"PATH": f"{tmp_path}:{os.environ['PATH']}"},
+        check=True,
+    )
+    perform(data, tmp_path / "single", scenarios="strong")
+    assert rows(folder / "merged") == rows(tmp_path / "single")

@@ -29,6 +29,10 @@ from unswayed.running.store import (
 )
 
 _SCHEMA = Path(__file__).with_name("schema.sql")
+# A commit then reaches the operating system without waiting for the disk. The cache holds the
+# index of a million replies.
+_SETTINGS = """PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
+    PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 4000"""
 _OPTIONAL_FIELDS = ("thinking", "reason", "usage", "cost", "odds", "native", "receipt")
 PUT_REPLY = """INSERT INTO replies VALUES (?, ?, ?, ?) ON CONFLICT (key)
     DO UPDATE SET stop = excluded.stop, text = excluded.text, rest = excluded.rest
@@ -199,9 +203,7 @@ def writing_store(folder: Path) -> Iterator[Writer]:
         stack.enter_context(explained(folder))
         connection = stack.enter_context(closing(connect(folder)))
         version = format_version(connection, folder)
-        connection.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON"
-        )
+        connection.executescript(_SETTINGS)
         if version == 0:
             schema = _SCHEMA.read_text(encoding="utf-8")
             connection.executescript(

@@ -67,7 +67,7 @@ def load_script(names: str | Sequence[str] = "vise", file: Path | None = None) -
     """Exactly the scenarios and suites that are named, in a list or separated by commas."""
     catalogue = _catalogue(file)
     joined = names if isinstance(names, str) else ",".join(names)
-    chosen = {}
+    chosen: dict[str, Scenario] = {}
     for name in filter(None, map(str.strip, joined.split(","))):
         if name not in catalogue.suites and name not in catalogue.scenarios:
             raise unknown("scenario", name, [*catalogue.suites, *catalogue.scenarios])

@@ -35,5 +35,6 @@ def on_workers(
     if ":" in options.get("device", ""):
         raise UsageError("Ray gives each worker its GPUs. Leave out --device, or give just cuda.")
     with needs_extra("ray", "--workers"):
-        from unswayed.running.workers.pool import Pool
-    return Pool(name, options, count, address, gpus)
+        from unswayed.running.workers.pool import InspectablePool, Pool
+    kind = InspectablePool if name.startswith("hf/") else Pool
+    return kind(name, options, count, address, gpus)

@@ -84,6 +84,15 @@ class Actor:
         except UnswayedError as error:
             yield error
 
+    def inspect(self, method: str, *arguments: object) -> object:
+        async def call() -> object:
+            return getattr(self._model, method)(*arguments)
+
+        try:
+            return self._start(call()).result()
+        except UnswayedError as error:
+            return error
+
     def end(self, number: int) -> None:
         if session := self._sessions.pop(number, None):
             self._start(session.stack.aclose()).result()
@@ -108,5 +117,5 @@ class Actor:
             requests, lambda request, reply: arrivals.put((places[request], reply))
         )
 
-    def _start(self, work: Coroutine[Any, Any, None]) -> Future[None]:
+    def _start(self, work: Coroutine[Any, Any, object]) -> Future[object]:
         return asyncio.run_coroutine_threadsafe(work, self._loop)

@@ -8,12 +8,12 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from typing import Any
 from unittest.mock import patch
 
 import ray
 from ray._private import node, ray_constants, worker
-from ray._raylet import AuthenticationTokenLoader, Config
 
 from unswayed.errors import UnswayedError, UsageError
 from unswayed.models import ModelOptions
@@ -42,8 +42,12 @@ def connected(address: str | None) -> Iterator[None]:
             with _sigterm_handler_kept():
                 ray.init(**settings, logging_level=logging.ERROR)
         except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
-            action = f"join the Ray cluster at {address}" if address else "start Ray"
-            raise UnswayedError(f"Cannot {action}: {error}") from error
+            if address is None:
+                raise UnswayedError(f"Cannot start Ray: {error}") from error
+            raise UnswayedError(
+                f"Cannot join a Ray cluster at {address}. Check that one runs there and that this "
+                f"machine is one of its nodes. Ray says: {error}"
+            ) from error
         yield
 
 
@@ -91,8 +95,9 @@ def _with_a_fresh_token() -> Iterator[None]:
     """Loopback is open to everyone on a shared machine, and Ray runs whatever it is sent."""
 
     def reread() -> None:
-        Config.initialize("")
-        AuthenticationTokenLoader.instance().reset_cache()
+        core = import_module("ray._raylet")
+        core.Config.initialize("")
+        core.AuthenticationTokenLoader.instance().reset_cache()
 
     try:
         with _environment({"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}):
