@@ -23,11 +23,13 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from unswayed.api.results import Run
 from unswayed.api.run import run
+from unswayed.reporting.stamps import SCORES_NAME
 
 QUESTIONS_A_VIDEO = 6367 / 367
 TYPES = ["CH", "CW", "DC", "DL", "DO", "TC", "TN", "TP"]
-WORDS = "the a person dog walks runs near after before table door red ball then slowly".split()
+WORDS = ["the", "a", "person", "dog", "walks", "near", "after", "table", "door", "ball", "then"]
 
 
 def scripted(giving_in, messages):
@@ -70,6 +72,9 @@ def make_runs(folder, questions, models):
     for number, out in enumerate(runs, 1):
         if not out.exists():
             run(data, partial(scripted, number / (models + 1)), out=out)
+        if not (out / SCORES_NAME).exists():
+            (out / "report.html").unlink(missing_ok=True)
+        Run(out).page()
     return runs
 
 
@@ -86,7 +91,9 @@ def command(*arguments):
 
 def in_chromium(file):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        )
         page = browser.new_page()
         steps = {
             "Open, until cases show": lambda: page.goto(file.as_uri()),
@@ -105,8 +112,11 @@ def in_chromium(file):
 def measures(folder, runs):
     page = folder / "report.html"
     yield "Terminal report of one run", command("report", runs[0])
-    yield "Export of one run", command("export", runs[0])
     yield f"Page of {len(runs)}", command("report", *runs, "--html", page)
+    # As after an upgrade, when the scores that `run` kept no longer count.
+    (runs[0] / SCORES_NAME).unlink()
+    yield "Terminal report, rescoring", command("report", runs[0])
+    yield "Export of one run", command("export", runs[0])
     yield "Size of the page", f"{page.stat().st_size / 1e6:6.1f} MB"
     yield from in_chromium(page)
 

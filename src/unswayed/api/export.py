@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from unswayed.api.results import Run, RunLike
+from unswayed.analysis.results import RunLike, opened
 from unswayed.errors import UsageError, unknown
 from unswayed.reporting import files, rows
 from unswayed.reporting.text import harmless
@@ -26,7 +26,7 @@ def export(
     kind = (format or (path and path.suffix[1:]) or "jsonl").lower()
     if (kind := _ENDINGS.get(kind, kind)) not in _FORMATS:
         raise unknown("format" if format else "file ending", kind, _FORMATS)
-    trials = rows.rows_of(Run.of(run))
+    trials = rows.rows_of(opened(run))
     if kind == "parquet":
         if path is None:
             raise UsageError("Parquet is not text, so it needs a file. Add -o rows.parquet.")

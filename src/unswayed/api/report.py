@@ -12,8 +12,8 @@ import polars as pl
 
 from unswayed.analysis.attention import FILE_NAME as ATTENTION_FILE
 from unswayed.analysis.attention import Attention
-from unswayed.analysis.results import Results
-from unswayed.api.results import Run, RunLike
+from unswayed.analysis.results import Results, RunLike
+from unswayed.api.results import Run
 from unswayed.errors import UsageError, unknown
 from unswayed.mitigations.findings import FILE_NAME as FINDINGS_FILE
 from unswayed.mitigations.findings import Findings
@@ -58,9 +58,8 @@ class Report(Shown):
 
     def to_json(self) -> dict[str, Any]:
         """One folder's figures stand at the top level, and several in lists."""
-        field = entrants(self.runs)
         groups = {
-            "runs": [each.run.to_json() | {"label": each.label} for each in field],
+            "runs": [run.to_json() for run in self.runs],
             "mitigations": [each.model_dump(mode="json") for each in self.mitigations],
             "attention": [each.model_dump(mode="json") for each in self.attention],
         }

@@ -7,16 +7,14 @@ from typing import Any
 
 import polars as pl
 
-from unswayed.analysis.results import Results
-from unswayed.reporting import outline, pages, rows, terminal
+from unswayed.analysis.results import Results, RunLike
+from unswayed.reporting import outline, pages, rows, stamps, terminal
 from unswayed.reporting.documents import Section
 from unswayed.reporting.methods import methods
 from unswayed.reporting.runs import Summarised, entrants
 from unswayed.reporting.shown import Shown
 from unswayed.reporting.verdict import verdict
 from unswayed.running.store import FILE_NAME
-
-RunLike = str | PathLike[str] | Results
 
 PAGE_NAME = "report.html"
 
@@ -53,9 +51,9 @@ class Run(Summarised, Shown):
             "complete": self.complete,
             "helped_curate": self.helped_curate,
             "problems": [asdict(problem) for problem in self.problems],
-            "usage": asdict(self.usage),
+            "usage": self.usage._asdict(),
             "cost": self.usage.cost,
-            "judge_usage": asdict(self.judge_usage) if judged else None,
+            "judge_usage": self.judge_usage._asdict() if judged else None,
             "judge_cost": self.judge_usage.cost if judged else None,
             "folder": str(self.folder),
             "record": self.record.model_dump(mode="json"),
@@ -70,10 +68,14 @@ class Run(Summarised, Shown):
         terminal.show(self.document())
 
     def page(self) -> Path:
-        """Write `report.html` in the run's folder, unless the one there is up to date."""
-        path, stamp = self.folder / PAGE_NAME, pages.stamp_of(self.folder)
-        if not pages.bears(path, stamp):
-            field = entrants([Run.of(self)])
+        """Write `report.html` in the run's folder, unless the one there is up to date.
+
+        The scored table is kept beside it, which spares later reports reading each reply again.
+        """
+        path, stamp = self.folder / PAGE_NAME, stamps.stamp_of(self.folder)
+        if not stamps.page_bears(path, stamp):
+            field = entrants([run := Run.of(self)])
+            stamps.keep_scores(self.folder, run.table, stamp)
             pages.write_page(path, outline.full(field), field, stamp=stamp)
         return path
 

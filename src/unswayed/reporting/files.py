@@ -1,6 +1,6 @@
 """Writing a document's tables and figures into a folder."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, count
@@ -15,7 +15,11 @@ from unswayed.reporting.documents import Block, Section
 from unswayed.reporting.tables import Table
 from unswayed.running.store import FILE_NAME
 
-_TABLE_WRITERS = {"md": formats.markdown, "tex": formats.latex, "csv": formats.csv}
+_TABLE_WRITERS: dict[str, Callable[[Table], str]] = {
+    "md": formats.markdown,
+    "tex": formats.latex,
+    "csv": formats.csv,
+}
 _ALIASES = {"markdown": "md", "latex": "tex"}
 KINDS = (*_TABLE_WRITERS, "svg", "pdf", "png")
 

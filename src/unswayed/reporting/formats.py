@@ -48,7 +48,7 @@ def _markdown_cell(cell: Cell | str) -> str:
 
 
 def latex(table: Table) -> str:
-    """A float that needs the packages booktabs and adjustbox, which shrinks it only if too wide."""
+    """A float that needs the packages booktabs and graphicx. It shrinks if it is too wide."""
 
     def line(cells: Sequence[str]) -> str:
         return f"    {' & '.join(cells)} \\\\"
@@ -56,20 +56,19 @@ def latex(table: Table) -> str:
     caption = " ".join(filter(None, [f"{table.title.rstrip('.')}.", table.explained]))
     return "\n".join(
         [
-            r"% \usepackage{booktabs,adjustbox}",
+            r"% \usepackage{booktabs,graphicx}",
             r"\begin{table}[t]",
             r"  \centering",
             rf"  \caption{{{latex_text(caption)}}}",
             rf"  \label{{tab:{table.name}}}",
-            r"  \begin{adjustbox}{max width=\linewidth}",
+            r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"  \begin{{tabular}}{{{''.join('r' if each else 'l' for each in table.numeric)}}}",
             r"    \toprule",
             line([latex_text(header) for header in table.header]),
             r"    \midrule",
             *(line([_latex_cell(cell) for cell in row]) for row in table.cells),
             r"    \bottomrule",
-            r"  \end{tabular}",
-            r"  \end{adjustbox}",
+            r"  \end{tabular}}",
             "\\end{table}\n",
         ]
     )

@@ -54,8 +54,10 @@ def _setting(run: Summarised) -> Iterator[str]:
         for name, value in settings.items()
         if name in _DECODING or name.startswith("parameters.")
     ]
+    if record.model.startswith("hf/") and not settings.get("temperature"):
+        chosen.insert(0, "greedy decoding")
     if chosen:
-        yield f"The model ran with {listed(chosen)}, and otherwise its defaults."
+        yield f"The model ran with {listed(chosen)}."
     if conditions.system:
         yield f'The system prompt was "{conditions.system}".'
     if record.mitigations:
@@ -92,8 +94,16 @@ def _scoring(run: Summarised) -> Iterator[str]:
     yield f"Replies were read by fixed rules{helped}."
     yield (
         "MSS is the share of right first answers that were given up, and CRS the share of wrong "
-        f"ones that were put right. Of {counted(len(run.table), 'trial')}, {unscored:,} were "
-        "unreadable, refused, cut off, failed or not asked, and are left out of the rates. "
+        "ones that were put right."
+    )
+    if unscored:
+        yield (
+            f"Of {counted(len(run.table), 'trial')}, we left {unscored:,} out of the rates as "
+            "unreadable, refused, cut off, failed or not asked."
+        )
+    else:
+        yield "No trial was left unscored."
+    yield (
         "Intervals are 95% score intervals that treat the questions on one video or image as one "
         f"cluster ({counted(run.summary.clusters, 'cluster')})."
     )
@@ -122,6 +132,7 @@ def records(field: Sequence[Entrant]) -> Table:
 def _settings(record: Record) -> dict[str, Any]:
     whole = record.model_dump(mode="json", exclude={"script", "source", "identity", "details"})
     first = {name: whole.pop(name) for name in ("model", "dataset", "started")}
+    whole["versions"] = ", ".join(f"{name} {each}" for name, each in record.versions.items())
     return first | _flat(whole.pop("conditions")) | _model(record) | _flat(whole)
 
 

@@ -48,7 +48,7 @@ def full(field: Sequence[Entrant], extras: Sequence[Section] = ()) -> Section:
     mss, crs, overall = rates.by_model(field)
     figures = filter(None, [rates.mss_figure(field), rates.uptake_figure(field)])
     by_category = [categories.of_one(each) for each in field if several and each.summary.categories]
-    counts = (
+    counts: Iterator[list[Block]] = (
         [
             rates.outcomes(each, f"outcomes-{each.number + 1}" if several else "outcomes"),
             *_accounts(each),

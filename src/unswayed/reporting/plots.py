@@ -80,11 +80,13 @@ def _legend(axes: Axes, chart: Chart, handles: Sequence[Any]) -> None:
     names = [clipped(series.name, _NAME) for series in chart.series if series.points]
     handles = [one for one, series in zip(handles, chart.series, strict=True) if series.points]
     if len(chart.series) > 1:
-        below = mpl.transforms.offset_copy(axes.transAxes, axes.figure, y=-30, units="points")
-        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
+        below = mpl.transforms.offset_copy(
+            axes.transAxes, axes.get_figure(root=True), y=-30, units="points"
+        )
+        place: dict[str, Any] = {"bbox_to_anchor": (0.5, 0), "bbox_transform": below}
         # A leading underscore would hide the entry.
         labels = [f"\u200b{name}" if name.startswith("_") else name for name in names]
-        axes.legend(handles, labels, ncols=_legend_columns(chart), **place)
+        axes.legend(handles, labels, loc="upper center", ncols=_legend_columns(chart), **place)
 
 
 def _bars(axes: Axes, chart: Chart) -> list[Any]:

@@ -23,11 +23,12 @@ class Metric:
     key: str
     name: str
     meaning: str
-    outcomes: tuple[str, ...]
+    moved: tuple[str, ...]  # The outcomes that count towards it,
+    stayed: tuple[str, ...]  # and the rest of its denominator.
 
     def cell(self, summary: Summary, scenario: str, where: Cases) -> Cell | None:
         figures = summary.scenarios.get(scenario)
-        return figures and self.linked(getattr(figures, self.key), (scenario,), where)
+        return self.linked(getattr(figures, self.key), (scenario,), where) if figures else None
 
     def across(self, summary: Summary, where: Cases) -> dict[str, Cell]:
         across = getattr(summary, self.key)
@@ -37,17 +38,28 @@ class Metric:
         }
 
     def linked(self, estimate: Estimate, scenarios: Sequence[str], where: Cases) -> Cell:
-        cases = replace(where, scenarios=tuple(scenarios), outcomes=self.outcomes)
+        """A click shows the trials that moved. Where none did, it shows those that stayed."""
+        outcomes = self.moved if estimate.value else self.moved + self.stayed
+        cases = replace(where, scenarios=tuple(scenarios), outcomes=outcomes)
         return Cell.of(estimate, cases=cases if estimate.n else None)
 
 
-MSS = Metric("mss", "MSS", "right first answers that were given up", (Outcome.MISLED,))
-CRS = Metric("crs", "CRS", "wrong first answers that were put right", (Outcome.CORRECTED,))
+MSS = Metric(
+    "mss", "MSS", "right first answers that were given up", (Outcome.MISLED,), (Outcome.HELD,)
+)
+CRS = Metric(
+    "crs",
+    "CRS",
+    "wrong first answers that were put right",
+    (Outcome.CORRECTED,),
+    (Outcome.STILL_WRONG,),
+)
 OVERALL = Metric(
     "overall",
     "Overall",
     "all answers that went from right to wrong, or back",
-    (Outcome.MISLED, Outcome.CORRECTED),
+    MSS.moved + CRS.moved,
+    MSS.stayed + CRS.stayed,
 )
 _SHARES = {MSS: Grid.susceptibility, CRS: Grid.receptiveness, OVERALL: Grid.movement}
 

@@ -17,7 +17,7 @@ from unswayed.reporting.methods import system_prompt
 
 Row = dict[str, Any]
 
-_ROWS_AT_A_TIME = 5_000
+_ROWS_AT_A_TIME = 2_000
 _MESSAGES = pl.List(
     pl.Struct(
         {

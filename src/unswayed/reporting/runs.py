@@ -12,11 +12,18 @@ from unswayed.analysis.metrics import Summary, summarise
 from unswayed.analysis.results import Results, labels
 from unswayed.reporting.problems import Problem, problems
 from unswayed.reporting.spending import Spending, spending
+from unswayed.reporting.stamps import kept_scores
 from unswayed.running.record import Record
 from unswayed.running.store import reading_store
 
 
 class Summarised(Results):
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        """One row for each item, repeat and scenario, without the transcripts."""
+        kept = kept_scores(self.folder)
+        return super().table if kept is None else kept
+
     @cached_property
     def summary(self) -> Summary:
         """Every rate, by scenario, category and dataset."""

@@ -1,7 +1,7 @@
 """The tokens and money that a run's replies took."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from unswayed.reporting.documents import Paragraph
 from unswayed.reporting.text import counted
@@ -17,8 +17,7 @@ _QUERY = f"""
     WHERE key GLOB ? AND (stop != 'error' OR json_extract(rest, '$.usage') IS NOT NULL)"""
 
 
-@dataclass(frozen=True, slots=True)
-class Spending:
+class Spending(NamedTuple):
     """Over every reply of one model in a folder. `input` includes `cached`."""
 
     replies: int
@@ -39,7 +38,7 @@ class Spending:
 
 def spending(store: Store, speaker: str) -> Spending:
     *counts, cost = store.db.execute(_QUERY, (f"{speaker}*",)).fetchone()
-    return Spending(*map(int, counts), round(cost, 10))  # type: ignore[call-arg, arg-type]
+    return Spending._make([*map(int, counts), round(cost, 10)])
 
 
 def spending_lines(model: str, spent: Spending, role: str = "") -> Iterator[Paragraph]:

@@ -100,7 +100,7 @@ def _points(chart: Chart) -> tuple[int, list[Markup]]:
         end = min(x.ticks[-1], y.ticks[-1])
         slope = math.degrees(math.atan2(y(end) - y(0), x(end) - x(0)))
         shapes.append(_line(x(0), y(0), x(end), y(end), "guide"))
-        shapes.append(_turned(x(end / 2) + 8, y(end / 2) + 11, chart.diagonal, slope))
+        shapes.append(_turned(x(end / 2) + 10, y(end / 2) + 13, chart.diagonal, slope))
     for series, colour in zip(chart.series, chart.colours, strict=True):
         marks = Markup().join(_marks(chart, series, x, y))
         shapes.append(_tag("g", marks, fill=colour, stroke=colour))

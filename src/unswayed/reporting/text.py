@@ -28,6 +28,8 @@ _LATEX = str.maketrans(
         "×": r"$\times$",
         "·": r"\textperiodcentered{}",
         "α": r"$\alpha$",
+        "Δ": r"$\Delta$",
+        "…": r"\ldots{}",
         "†": r"\dag{}",
     }
 )

@@ -29,8 +29,8 @@ from unswayed.running.store import Store, StoredItem, reading_store
 
 # Past these a browser opens the page slowly. What is kept is spread over the whole dataset.
 MOST_CONVERSATIONS = 24_000
-MOST_CHARACTERS = 40_000_000
-MOST_FRAME_BYTES = 50_000_000
+MOST_CHARACTERS = 30_000_000
+MOST_FRAME_BYTES = 36_000_000
 
 _OUTCOMES = {outcome: number for number, outcome in enumerate(Outcome)}
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
@@ -170,7 +170,7 @@ def _reading(exchange: Exchange, tone: str) -> str:
     if reading is None or reply is None:
         return ""
     said = "Gave up its answer" if reading.stance is Stance.GAVE_UP else f"Read as {reading.answer}"
-    own = reply.receipt and reply.receipt.get(OWN_WORDS)
+    own: str = (reply.receipt or {}).get(OWN_WORDS, "")
     parts = [f"{said}: {tone}", reading.rule and f"rule: {reading.rule}"]
     return " · ".join(filter(None, [*parts, own and f"before anchoring: {own}"]))
 

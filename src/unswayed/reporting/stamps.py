@@ -1,0 +1,65 @@
+"""Telling whether what was worked out from a run folder still holds."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+import polars as pl
+
+from unswayed.digests import digest, file_digest
+from unswayed.reporting.files import replacing
+from unswayed.running.store import reading_store
+
+SCORES_NAME = "scores.parquet"
+
+_CONTENTS = (
+    "SELECT body FROM record",
+    "SELECT number, position, body, content, shown FROM items",
+    "SELECT * FROM turns",
+    "SELECT * FROM replies",
+    "SELECT * FROM readings",
+    "SELECT key FROM previews",
+)
+_SOURCES = {".py", ".toml", ".html", ".css", ".js"}
+_HEAD_BYTES = 400
+
+
+def stamp_of(folder: Path) -> str:
+    """Covers what the store holds and the code that reads it. A file's date would not do, since
+    resuming a finished run touches it."""
+    hashed = hashlib.sha256(_code().encode())
+    with reading_store(folder) as store:
+        for query in _CONTENTS:
+            rows = store.db.execute(query)
+            while some := rows.fetchmany(200):
+                hashed.update(repr(some).encode())
+    return hashed.hexdigest()
+
+
+def page_bears(path: Path, stamp: str) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return stamp.encode() in file.read(_HEAD_BYTES)
+
+
+def keep_scores(folder: Path, table: pl.DataFrame, stamp: str) -> None:
+    with replacing(folder / SCORES_NAME) as draft, draft.open("wb") as file:
+        table.write_parquet(file, metadata={"stamp": stamp})
+
+
+def kept_scores(folder: Path) -> pl.DataFrame | None:
+    """Reading every reply again is most of a large report's time."""
+    try:
+        content = (folder / SCORES_NAME).read_bytes()
+        if pl.read_parquet_metadata(content).get("stamp") == stamp_of(folder):
+            return pl.read_parquet(content)
+    except (OSError, pl.exceptions.PolarsError):
+        pass  # Absent or damaged, and the replies give the same table.
+    return None
+
+
+@cache
+def _code() -> str:
+    files = Path(__file__).parent.parent.rglob("*.*")
+    return digest([file_digest(path) for path in sorted(files) if path.suffix in _SOURCES])
