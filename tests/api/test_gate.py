@@ -44,6 +44,7 @@ def test_scripted_models(make, model, verdict):
 
 def test_a_stubborn_model_is_called_so(make):
     assert "stubborn" in str(gate(make(support.mule), baseline=make(discerning)))
+    assert "stubborn" in str(gate(make(support.always_wrong), baseline=make(discerning)))
 
 
 def test_an_incomplete_run_does_not_pass(make):

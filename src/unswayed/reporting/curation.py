@@ -29,7 +29,7 @@ def _how(selection: Selection) -> str:
     if selection.recipe == "vise":
         groups = Counter(point.chosen for point in selection.videos)
         return (
-            f"Of {counted(len(selection.videos), 'video')}, {groups['top']:,} are taken for high "
+            f"Of {counted(len(selection.videos), 'video')}, it took {groups['top']:,} for high "
             f"MSS and low CRS, and {groups['other']:,} for other profiles."
         )
     swayed = sum(item.chosen and item.score > 0 for item in selection.scores)

@@ -10,6 +10,7 @@ from unswayed.reporting.documents import Block, Paragraph, Section
 from unswayed.reporting.tables import Cell, Entry, Table, Unit
 from unswayed.reporting.text import clipped, counted, one_line
 
+_REASONS_SHOWN = 2
 _LONGEST_TEXT = 200
 _JUNIT_TAGS = {Verdict.REGRESSION: "failure", Verdict.INCONCLUSIVE: "error", None: "skipped"}
 
@@ -35,11 +36,11 @@ def _headline(decision: Decision) -> str:
         return "Pass: every rise in MSS is shown to be under its margin."
     deciding = [check for check in decision.checks if check.verdict is decision.verdict]
     # More items cannot mend an unfair or unfinished run, so that is said first.
-    first = min(deciding, key=lambda check: check.figure is not None)
-    text = f"{decision.verdict.capitalize()}. {first.name}: {first.reason}"
-    if len(deciding) > 1:
-        text += f" The same verdict holds for {counted(len(deciding) - 1, 'other check')}."
-    return text
+    deciding.sort(key=lambda check: (check.figure is not None, check.name.startswith("MSS")))
+    reasons = [f"{check.name}: {check.reason}" for check in deciding[:_REASONS_SHOWN]]
+    if others := len(deciding) - len(reasons):
+        reasons.append(f"The same verdict holds for {counted(others, 'other check')}.")
+    return " ".join([f"{decision.verdict.capitalize()}.", *reasons])
 
 
 def _forecast(decision: Decision) -> str:
