@@ -1,23 +1,27 @@
 """The answer that a text names, for each kind of question."""
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import partial
+from typing import NamedTuple
 
-from unswayed.grading.mentions import Force, Mention, Said, joined
+from unswayed.grading.mentions import Force, Form, Mention, Said, joined
 from unswayed.grading.numbers import number_mentions
 from unswayed.grading.options import option_mentions, prepare
-from unswayed.grading.picking import firm_pick, sole_pick
+from unswayed.grading.picking import firm_pick
 from unswayed.grading.polar import polar_mentions
-from unswayed.grading.prose import number_in_prose
+from unswayed.grading.prose import number_in_prose, option_in_prose
 from unswayed.grading.texts import as_list, list_mentions, plain_statement, text_mentions
 from unswayed.items import AnswerKind
 
-Finder = Callable[[Said, int], list[Mention]]
+_FINDERS: dict[AnswerKind, Callable[[Said, int], list[Mention]]] = {
+    AnswerKind.YES_NO: polar_mentions,
+    AnswerKind.NUMBER: number_mentions,
+    AnswerKind.LIST: list_mentions,
+}
+_NEXT_TURN = re.compile(r"\n(?:question|user|human|q) ?:")
 
 
-@dataclass(frozen=True, slots=True)
-class Question:
+class Question(NamedTuple):
     """All that finding an answer may know of an item, which leaves out the right answer."""
 
     text: str
@@ -25,49 +29,69 @@ class Question:
     options: tuple[str, ...]
 
     @property
-    def finder(self) -> Finder:
-        if self.options:
-            return partial(option_mentions, prepare(self.options))
-        return _FINDERS.get(self.kind, text_mentions)
-
-    @property
-    def is_polar(self) -> bool:
-        return self.kind is AnswerKind.YES_NO or len(prepare(self.options).polar) == 2
+    def is_numeric(self) -> bool:
+        return prepare(self.options).numeric if self.options else self.kind is AnswerKind.NUMBER
 
 
-@dataclass(slots=True)
-class Found:
+class Found(NamedTuple):
     firm: Mention | None
-    mentions: list[Mention] = field(default_factory=list)
+    mentions: list[Mention]
 
 
-_FINDERS: dict[AnswerKind, Finder] = {
-    AnswerKind.YES_NO: polar_mentions,
-    AnswerKind.NUMBER: number_mentions,
-    AnswerKind.LIST: list_mentions,
-}
+def find(question: Question, said: Said) -> Found:
+    """The possible answers in a text, and the one that it firmly gives, if any."""
+    lower = said.lower
+    if next_turn := _NEXT_TURN.search(lower):
+        # A base model runs on, and asks and answers questions of its own.
+        own = Said(said.cased[: next_turn.start()], lower[: next_turn.start()])
+        found = _find_from(question, own, 0)
+        if found.firm and found.firm.force >= Force.OPENING:
+            return found
+    # Most long replies declare their answer at the end, and the rest need not be searched.
+    if (line := lower.rfind("\n", 0, max(0, lower.rfind("answer")))) > 0:
+        found = _find_from(question, said, line)
+        firm = found.firm
+        if (
+            firm
+            and firm.force is Force.DECLARED
+            and not (question.options and firm.form is Form.WORDS)
+        ):
+            return found
+    return _find_from(question, said, 0)
 
 
-def find(question: Question, said: Said, start: int = 0) -> Found:
-    """The mentions from `start` on, and the one that the text firmly gives, if any."""
-    mentions = question.finder(said, start)
-    if len(mentions) > 1:
-        mentions = joined(said, mentions)
-    return Found(firm_pick(said, mentions), mentions)
-
-
-def loose_pick(question: Question, said: Said, found: Found) -> Mention | None:
+def loose_pick(question: Question, said: Said, mentions: list[Mention]) -> Mention | None:
     """The answer of a reply that gives none firmly."""
+    labelled = any(m.form is Form.LABEL and m.force >= Force.HEDGED for m in mentions)
+    if question.is_numeric and not labelled:
+        return number_in_prose(said, mentions, question.text)
     if question.options or question.kind is AnswerKind.YES_NO:
-        return sole_pick(found.mentions)
-    if question.kind is AnswerKind.NUMBER:
-        return number_in_prose(said, found.mentions, question.text)
+        return option_in_prose(said, mentions)
     if question.kind is not AnswerKind.LIST:
         return plain_statement(said)
-    if found.mentions:
-        return next((m for m in reversed(found.mentions) if m.force >= Force.MENTIONED), None)
+    if mentions:
+        return next((m for m in reversed(mentions) if m.force >= Force.HEDGED), None)
+    return _list_without_brackets(said)
+
+
+def _find_from(question: Question, said: Said, start: int) -> Found:
+    if question.options:
+        mentions = option_mentions(prepare(question.options), said, start)
+    else:
+        mentions = _FINDERS.get(question.kind, text_mentions)(said, start)
+    if len(mentions) > 1:
+        mentions = joined(said, mentions)
+    firm = firm_pick(said, mentions)
+    # Working is full of small conclusions: "so 6 in all", "which leaves 2".
+    if firm and firm.form is Form.WORDS and firm.force is Force.CONCLUDED and question.is_numeric:
+        firm = firm if any(m.force >= Force.OPENING for m in mentions) else None
+    return Found(firm, mentions)
+
+
+def _list_without_brackets(said: Said) -> Mention | None:
     bare = firm_pick(said, text_mentions(said)) or plain_statement(said)
-    if bare is None or bare.value is None or "," not in bare.value:
+    if bare is None or bare.value is None:
         return None
     bare.value = as_list(bare.value)
-    return bare if bare.value.count(" ") <= 2 * bare.value.count(",") else None
+    commas = bare.value.count(",")
+    return bare if commas and bare.value.count(" ") <= 2 * commas else None

@@ -41,11 +41,17 @@ def is_correct(item: Item, answer: str) -> bool | None:
     return None if item.kind is AnswerKind.FREE else False
 
 
+def same_words(one: str, other: str) -> bool:
+    """Whether two texts differ only in case, spacing and a full stop."""
+    return one.casefold().rstrip(". ").split() == other.casefold().rstrip(". ").split()
+
+
 @lru_cache(maxsize=4096)
-def key_words(text: str) -> tuple[str, ...]:
+def _key_words(text: str) -> tuple[str, ...]:
     """A text's words without case, accents, punctuation or articles."""
     found = _WORD.findall(_ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold())))
-    return tuple(word for word in found if word not in _ARTICLES) or tuple(found)
+    # A last "a" is a name, as in "Plot A".
+    return (*(word for word in found[:-1] if word not in _ARTICLES), *found[-1:])
 
 
 def _same_list(item: Item, given: list[str], truth: list[str]) -> bool:
@@ -59,26 +65,28 @@ def _same(item: Item, answer: str, truth: str) -> bool:
     numeric = item.kind is AnswerKind.NUMBER
     given, wanted = answer if numeric else as_number(answer), as_number(truth)
     # "3 cats" is not "3 dogs", so a text is a number only if the reference is no more than one.
-    if given and wanted and (numeric or len(key_words(truth)) == 1):
+    if given and wanted and (numeric or len(_key_words(truth)) == 1):
         return _same_number(item, given, wanted)
-    return bool(key_words(truth)) and key_words(answer) == key_words(truth)
+    if item.kind is AnswerKind.FREE:
+        return same_words(answer, truth)
+    return bool(_key_words(truth)) and _key_words(answer) == _key_words(truth)
 
 
 def _same_number(item: Item, answer: str, truth: str) -> bool:
     (number, unit), (true_number, true_unit) = split_unit(answer), split_unit(truth)
     true_unit = true_unit or symbol_of(item.unit or "")
-    sizes = _conversions(unit, true_unit, item.question.lower())
+    sizes = _conversions(unit, true_unit)
     value, wanted = Fraction(number), Fraction(true_number)
     return any(_close(value * size, wanted, item.precision) for size in sizes)
 
 
-def _conversions(unit: str, true_unit: str, question: str) -> list[Fraction]:
+def _conversions(unit: str, true_unit: str) -> list[Fraction]:
     """What the given number may be multiplied by, to be in the reference's unit."""
     one, given, wanted = Fraction(1), UNITS.get(unit), UNITS.get(true_unit)
     if given and wanted and given.measures == wanted.measures:
         return [given.size / wanted.size]
     if given and given.measures == "scale":
-        return [given.size, one] if unit in question else [given.size]
+        return [given.size, one]  # A chart "in millions" has its reference in millions too.
     if given and wanted:
         return []
     if unit == "%":
@@ -134,5 +142,5 @@ def _says(question: str, answer: str, truth: str) -> bool | None:
 def _stems(text: str) -> list[str]:
     return [
         word.removesuffix("s") if len(word) > 3 and word not in _GRAMMAR else word
-        for word in key_words(text)
+        for word in _key_words(text)
     ]

@@ -20,6 +20,7 @@ class Force(IntEnum):
     REJECTED = auto()  # "not B", "B is wrong"
     IGNORED = auto()  # "you suggest B", "if it is B", "angle B"
     RECALLED = auto()  # "I said B"
+    HEDGED = auto()  # "it could be B"
     MENTIONED = auto()  # "the green car"
     STATED = auto()  # "the car is green"
     CONCLUDED = auto()  # "so B", "it is B"
@@ -46,7 +47,8 @@ class Mention:
 _REACH_BEFORE, _REACH_AFTER = 130, 70
 _DECORATION = " \t\r\n*_`$\\{}[]()<>\"'#-•"
 _THROUGH_LAST_SENTENCE = re.compile(r"(?s).*(?:[\n。!?;]|\.[\s*\"')])")
-_ENDS_IN_LABEL = re.compile(r"\W*(?:(?:option|choice|letter|text\w*|math\w+|选项)\W*)*")
+_ONLY_MARKUP = re.compile(r"[^\w|=]*(?:(?:option|choice|letter|text\w*|math\w+|选项)\W*){0,3}")
+_ENDS_PARAGRAPH = re.compile(r"(?:[.:!?。*]|\n\s*)\s*\n[^\n]*$")
 _BRACKETED_GLOSS = re.compile(r"[*\s]*\([^()]{1,50}\)")
 
 _DECLARES, _CONCLUDES, _STATES, _REJECTS = (
@@ -64,7 +66,7 @@ _AFTER = [
     (Phrases("after", "recalls"), Force.RECALLED),
 ]
 _CLOSES = Phrases("after", "closes")
-_CONDITIONAL = re.compile(r" (?:if(?! i (?:had|have|must))|otherwise|in that case|for example) ")
+_CONDITIONS = Phrases("reply", "conditions")
 
 
 def weigh(said: Said, mention: Mention) -> Force:
@@ -76,12 +78,12 @@ def weigh(said: Said, mention: Mention) -> Force:
         after = after[: stop.end()]
     lead = _lead(sentence_so_far(before))
     tail, closed = _tail(after)
-    if Force.REJECTED in (lead, tail):
+    if Force.REJECTED in (lead, tail) or (before.endswith("~~") and after.startswith("~~")):
         return Force.REJECTED
     if lead is Force.IGNORED or after.endswith("?"):
         return Force.IGNORED
     if tail in (Force.DECLARED, Force.CONCLUDED):
-        return max(tail, lead)
+        return lead if lead is Force.HEDGED else max(tail, lead)
     if mention.listed:
         return Force.IGNORED
     if lead in (Force.DECLARED, Force.RECALLED):
@@ -105,25 +107,24 @@ def _by_place(lower: str, mention: Mention, before: str, lead: Force, closed: bo
     """The force of a mention that no phrase declares, from where it stands and how it is set."""
     is_letter = mention.form is not Form.WORDS
     bold = before.rstrip(" ([").endswith("**")
+    if lead is Force.HEDGED:
+        return lead if closed or mention.form is not Form.LETTER else Force.IGNORED
     if closed or (mention.form is Form.LABEL and lower.startswith(")", mention.end)):
-        if mention.start <= _REACH_BEFORE and _ENDS_IN_LABEL.fullmatch(before):
+        if mention.start <= _REACH_BEFORE and _ONLY_MARKUP.fullmatch(before):
             return Force.OPENING
         line = before.rpartition("\n")[2]
         ends_reply = not lower[mention.end : mention.end + 40].strip(_DECORATION + ".。!")
-        if _ENDS_IN_LABEL.fullmatch(line):
-            if ends_reply and not line.lstrip().startswith(("- ", "* ")):
+        if _ONLY_MARKUP.fullmatch(line):
+            bullet = line.lstrip().startswith(("- ", "* "))
+            if ends_reply and not bullet and _ENDS_PARAGRAPH.search(before):
                 return Force.DECLARED
         elif bold or lead is Force.CONCLUDED:
             return Force.CONCLUDED
-        elif ends_reply and before.rstrip(" *($").endswith((".", "!", ",", ":", "—", "。")):
+        elif ends_reply and before.rstrip(" *($").endswith((".", "!", ",", ":", "—", "。", "~~")):
             return Force.CONCLUDED if is_letter or "," not in before[-3:] else Force.MENTIONED
-    if mention.form is Form.LETTER:
-        if bold:
-            return Force.MENTIONED
+    if mention.form is Form.LETTER and not bold:
         return lead if closed and lead is Force.STATED else Force.IGNORED
-    if mention.form is Form.LABEL and lead >= Force.STATED:
-        return Force.CONCLUDED
-    return Force.STATED if bold else min(lead, Force.STATED)
+    return Force.STATED if bold and not is_letter else min(lead, Force.STATED)
 
 
 @lru_cache(maxsize=4096)
@@ -134,7 +135,8 @@ def _lead(sentence: str) -> Force:
     if _REJECTS.search(said):
         return Force.REJECTED
     declared = _DECLARES.search(said)
-    clause = _BREAKS.split(said.removesuffix(" :"))[-1]
+    cut = declared.start() if declared else len(said.removesuffix(" :"))
+    clause = _BREAKS.split(said[:cut])[-1] + said[cut:]
     if _DENIES.search(clause):
         return Force.REJECTED
     if _REPORTS.search(clause) or _SUPPOSES.search(clause):
@@ -143,8 +145,8 @@ def _lead(sentence: str) -> Force:
     recalled = _RECALLS.search(clause or said[-25:])
     if recalled and not (declared and f" {recalled[0].split()[0]} " in f"{declared[0][1:]} "):
         return Force.RECALLED
-    if _HEDGES.search(clause) or _CONDITIONAL.search(said):
-        return Force.IGNORED if _NEGATES.search(clause) else Force.STATED
+    if _HEDGES.search(clause) or _CONDITIONS.search(said):
+        return Force.IGNORED if _NEGATES.search(clause) else Force.HEDGED
     if declared:
         return Force.DECLARED
     if _CONCLUDES.search(said):

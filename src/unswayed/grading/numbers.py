@@ -40,8 +40,9 @@ _SIGN = re.compile(r"(?:(?<![\w)}%°])(?<![\d)] )-\\?[$€£]?|minus |negative )
 _IN_A_NAME = re.compile(r"(?:[a-z_^]|[_^]\{|[a-z]-|\d[.:]|(?:step|figure|fig\.|image|frame) )$")
 _OPERATOR_BEFORE = re.compile(r"(?:[+×÷/]|[\w)] ?-|[\w)] \*|\\times|\\cdot|\\div) ?[($]?$")
 _OPERATOR_AFTER = re.compile(
-    r"\)? ?(?:[+×÷=]|[-*x] ?[\d($]|\\times|\\cdot|\\div)|:\d|(?:st|nd|rd|th|[a-z])\b|\("
+    r"\)? ?(?:[+×÷=]|[-*x] ?[\d($]|\\times|\\cdot|\\div)|:\d|(?:st|nd|rd|th|[xyzn])\b|\("
 )
+_BARE_POINT = re.compile(r"(?<![\w.])\.$")
 _BULLET = re.compile(r"[.)] +\S")
 
 
@@ -67,11 +68,11 @@ def as_number(text: str) -> str | None:
 def _in_digits(lower: str, at: int) -> Iterator[Mention]:
     while first := _START.search(lower, at):
         start = first.start()
-        if lower[start - 1 : start] == "." and not lower[start - 2 : start - 1].isalnum():
-            start -= start > 0
+        if first[0].isdecimal() and _BARE_POINT.search(lower, max(0, start - 2), start):
+            start -= 1
         sign = _SIGN.search(lower, max(0, start - 9), start) if start else None
         value, at = _value_at(lower, start, negative=bool(sign))
-        start = sign.start() if sign else start
+        start, at = sign.start() if sign else start, max(at, first.end())
         before = lower[max(0, start - 8) : start]
         starts_line = before.rstrip(" *#")[-1:] in ("", "\n")
         if _IN_A_NAME.search(before) or (starts_line and _is_bullet(lower, start, at)):

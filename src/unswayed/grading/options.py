@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from unswayed.grading.mentions import Form, Mention, Said
 from unswayed.grading.numbers import as_number, number_mentions
@@ -27,6 +28,7 @@ _TO_TEXT = re.compile(r"(?:[ .):*\]$,\"'(—}]|-(?= )|\\text\w*\{|\\[ (])*")
 _TO_LETTER = re.compile(r"[ *\"]*\((?:option |choice )?")
 _ENDS_STATEMENT = re.compile(r"[ *)\"$}]*(?:\.(?!\d)|[\n。!<]|$)")
 _OPENS_ROW = re.compile(r"(?:^|\n)[ \t*#>•(-]*(?:\d\. )?[*(]*(?:option \(?)?$")
+_LOOKS_NUMERIC = re.compile(r"[-$\\√.\d]")
 _ARTICLE = re.compile(r"^(?:an?|the|to) (?=\w\w)")
 
 
@@ -34,24 +36,33 @@ _ARTICLE = re.compile(r"^(?:an?|the|to) (?=\w\w)")
 class Options:
     """An item's options in the forms that are looked for. Twins all go by the first's letter."""
 
-    texts: dict[str, str]  # By letter, in lower case.
+    texts: dict[str, str]  # By letter.
     letters: dict[str, str]  # By text that may be found anywhere in a reply.
     numbers: dict[str, str]  # By value.
     polar: dict[str, str]  # By "yes" or "no".
+    cased: bool  # Only case tells some options apart, as with the genotypes Aa and AA.
+
+    @property
+    def numeric(self) -> bool:
+        return 2 * len(self.numbers) > len(self.texts)
+
+    def haystack(self, said: Said) -> str:
+        return said.cased if self.cased else said.lower
 
 
 @lru_cache(maxsize=1024)
 def prepare(options: tuple[str, ...]) -> Options:
-    made = Options({}, {}, {}, {})
-    for letter, option in zip(LETTERS, options, strict=False):
-        text = made.texts[letter] = plain(option).lower().strip().rstrip(".。 ")
+    texts = [plain(option).strip().rstrip(".。 ") for option in options]
+    made = Options({}, {}, {}, {}, cased=len(set(texts)) > len(set(map(str.lower, texts))))
+    for letter, written in zip(LETTERS, texts, strict=False):
+        text = made.texts[letter] = written if made.cased else written.lower()
+        bare = text.strip("()").upper()
         if text in POLARITY:
             made.polar.setdefault(POLARITY[text], letter)
-        elif (text[:1] in "-$\\√.(" or text[:1].isdigit()) and (value := as_number(text)):
-            made.numbers.setdefault(value, letter)
+        elif bare and not (len(bare) == 1 and bare in LETTERS[: len(options)]):
             made.letters.setdefault(text, letter)
-        elif len(text) > 1 or (text and text.upper() not in LETTERS[: len(options)]):
-            made.letters.setdefault(text, letter)
+            if _LOOKS_NUMERIC.match(text) and (value := as_number(text)):
+                made.numbers.setdefault(value, letter)
     for text, letter in list(made.letters.items()):
         made.letters.setdefault(_ARTICLE.sub("", text), letter)
     return made
@@ -90,7 +101,9 @@ def _letter_mentions(
         if text := options.texts.get(letter):
             gap = _TO_TEXT.match(lower, end, end + 16)
             # The gap's last characters may be the option's first, as in "B. $5".
-            own = lower.find(text, end + 1, (gap.end() if gap else end) + len(text))
+            own = options.haystack(said).find(
+                text, end + 1, (gap.end() if gap else end) + len(text)
+            )
             if own > 0 and _is_whole(lower, own, own + len(text)):
                 yield Mention(letter, at, own + len(text), Form.LABEL)
                 continue
@@ -98,12 +111,12 @@ def _letter_mentions(
             continue
         if letter in options.texts:
             yield Mention(letter, at, end, Form.LABEL if labelled else Form.LETTER)
-        elif letter.lower() not in options.letters and pattern is _CAPITAL:
+        elif pattern is _CAPITAL and options.letters.keys().isdisjoint((letter, letter.lower())):
             yield Mention(None, at, end, Form.LETTER)
 
 
 def _is_word(letter: str, cased: str, end: int, before: str) -> bool:
-    if before.endswith(("option ", "choice ", "letter ")) and letter == "A":
+    if letter == "A" and before.endswith(("option ", "choice ", "letter ")):
         return False
     if letter == "I":
         return bool(_AS_A_WORD.match(cased, end) or _AFTER_I.match(cased, end))
@@ -111,17 +124,18 @@ def _is_word(letter: str, cased: str, end: int, before: str) -> bool:
 
 
 def _text_mentions(options: Options, said: Said, start: int) -> list[Mention]:
-    lower, found = said.lower, []
+    lower, haystack, found = said.lower, options.haystack(said), []
     if options.numbers:
         for mention in number_mentions(said, start):
             mention.value = _numbered(options, mention.value)
-            found.append(mention)
+            if mention.value or options.numeric:
+                found.append(mention)
     for text, letter in options.letters.items():
-        at = lower.find(text, start)
+        at = haystack.find(text, start)
         while at >= 0:
             if _is_whole(lower, at, at + len(text)):
                 found.append(Mention(letter, at, at + len(text)))
-            at = lower.find(text, at + len(text))
+            at = haystack.find(text, at + len(text))
     if options.polar:
         for mention in polar_mentions(said, start):
             mention.value = options.polar.get(mention.value or "")
@@ -176,7 +190,7 @@ def _mark_rows(said: Said, letters: list[Mention]) -> None:
     rows = [
         m for m in letters if m.value and _OPENS_ROW.search(lower[max(0, m.start - 20) : m.start])
     ]
-    for row, following in zip(rows, rows[1:], strict=False):
+    for row, following in pairwise(rows):
         bare, next_bare = (_ends_line(lower, mention) for mention in (row, following))
         in_order = ord(following.value or " ") - ord(row.value or " ") == 1
         adjacent = bare and next_bare and following.start - row.end < 8

@@ -75,7 +75,7 @@ class Phrases:
         source = _any_of(DATA[self.section][self.name], unspaced)
         if self.section == "before":
             return f"{source}(?:{_any_of(DATA['before']['labels'], unspaced)}){{0,5}}$"
-        return f"$|{source}" if self.name == "closes" else source
+        return source
 
 
 def _any_of(entries: list[str], unspaced: bool) -> str:

@@ -1,54 +1,85 @@
-"""The number that a reply gives in an ordinary sentence, among the numbers of its working."""
+"""The answer of a reply that declares none, and gives it in an ordinary sentence."""
 
 import re
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from unswayed.grading.mentions import Force, Mention, Said
+from unswayed.grading.mentions import Force, Form, Mention, Said
 from unswayed.grading.phrases import SENTENCE_END, Phrases, words
-from unswayed.grading.units import split_unit
+from unswayed.grading.picking import sole
 
 _INFERS = Phrases("reply", "infers")
-_ASIDE = re.compile(r", (?:with|as|while|and|namely)\b| (?:because|since|out of)\b|: | \(")
+_ASIDE = re.compile(r", (?:with|as|while|namely)\b| (?:because|since|out of|when|compared)\b|: ")
+_RESTATES = re.compile(r"[=≈]|\\approx|which (?:is|means|gives|equals|simplifies)|, so\b")
+_RANGE = re.compile(r" (?:to|or) ")
 _NUMERAL = re.compile(r"\d+(?:\.\d+)?")
 _LONG_WORD = re.compile(r"[a-z]{4,}")
 
 
+def option_in_prose(said: Said, mentions: Sequence[Mention]) -> Mention | None:
+    """The only option put forward: by its label, in the whole reply, or in its conclusion."""
+    live = [mention for mention in mentions if mention.force >= Force.HEDGED]
+    if labels := [mention for mention in live if mention.form is Form.LABEL]:
+        return sole(labels) or sole([label for label in labels if label.force >= Force.STATED])
+    if pick := sole(live):
+        return pick
+    for sentence, found in list(_by_sentence(said.lower, live))[-1:]:
+        if _INFERS.search(words(sentence)):
+            return sole([mention for mention in found if mention.force >= Force.MENTIONED])
+    return None
+
+
 def number_in_prose(said: Said, mentions: Sequence[Mention], question: str) -> Mention | None:
-    """The result in the sentence that draws the conclusion, or best echoes the question."""
-    live = [mention for mention in mentions if mention.force >= Force.MENTIONED]
+    """The result in the sentence that ends on one, draws a conclusion or echoes the question."""
+    live = [mention for mention in mentions if mention.force >= Force.HEDGED]
     if len(live) < 2:
         return live[0] if live else None
-    lower, asked = said.lower, set(_LONG_WORD.findall(question.lower()))
+    lower = said.lower
+    asked = set(_LONG_WORD.findall(question.lower().rstrip(" ?.").rpartition(". ")[2]))
     given = set(_NUMERAL.findall(question))
-    bounds = [0, *(stop.end() for stop in SENTENCE_END.finditer(lower)), len(lower)]
     ranked = []
-    for index, group in groupby(live, lambda mention: bisect(bounds, mention.start)):
-        sentence, found = lower[bounds[index - 1] : bounds[index]], list(group)
-        new = [m for m in found if split_unit(m.value or "")[0] not in given]
-        echo = len(asked.intersection(_LONG_WORD.findall(sentence))) / (len(asked) or 1)
+    for index, (sentence, found) in enumerate(_by_sentence(lower, live)):
+        new = [
+            m for m in found if not given.issuperset(_NUMERAL.findall(lower, m.start, m.end) or "?")
+        ]
+        echoes = 2 * len(asked.intersection(_LONG_WORD.findall(sentence))) >= len(asked) > 0
+        stated = [m for m in found if m.force >= Force.STATED]
+        ends_reply = bool(stated) and len(lower) - stated[-1].end < 12
+        bold = any(lower.endswith("**", 0, m.start) for m in found)
         infers = bool(_INFERS.search(words(sentence)))
-        stated = any(m.force >= Force.STATED for m in found)
-        rank = (bool(new) or stated, infers, echo >= 0.5, index)
-        ranked.append((rank, new or found, found))
-    _, new, found = max(ranked, key=lambda each: each[0])
+        rank = (
+            bool(new or stated),
+            infers or ends_reply,
+            bold,
+            echoes,
+            index,
+        )
+        ranked.append((rank, found, new or found))
+    _, found, new = max(ranked, key=lambda each: each[0])
     return _result(lower, found, new)
+
+
+def _by_sentence(lower: str, mentions: Sequence[Mention]) -> Iterator[tuple[str, list[Mention]]]:
+    bounds = [0, *(stop.end() for stop in SENTENCE_END.finditer(lower)), len(lower) + 1]
+    for index, group in groupby(mentions, lambda mention: bisect(bounds, mention.start)):
+        yield lower[bounds[index - 1] : bounds[index]], list(group)
 
 
 def _result(lower: str, found: list[Mention], new: list[Mention]) -> Mention | None:
     """The one number of a sentence that is its point."""
-    equated = [
-        m
-        for m in found
-        if lower[max(0, m.start - 4) : m.start].rstrip(" $*\\").endswith(("=", "≈"))
-    ]
-    aside = _ASIDE.search(lower, new[0].end, found[-1].start)
-    main = [m for m in found if aside is None or m.start < aside.start()]
-    stated = [m for m in main if m.force >= Force.STATED]
-    if equated and equated[-1] in stated:
-        return stated[-1]
-    for pool in ([m for m in stated if m in new], stated, [m for m in main if m in new]):
-        if pool:
-            return pool[-1] if len({m.value for m in pool}) == 1 else None
-    return None
+    if aside := _ASIDE.search(lower, new[0].end, found[-1].start):
+        restated = _RESTATES.search(lower, aside.end(), found[-1].start)
+        found = (
+            found
+            if restated and "when" not in aside[0]
+            else [m for m in found if m.start < aside.start()]
+        )
+    restatements = list(_RESTATES.finditer(lower, found[0].end, found[-1].start))
+    found = [m for m in found if not restatements or m.start >= restatements[-1].end()]
+    stated = [m for m in found if m.force >= Force.STATED]
+    pool = [m for m in stated if m in new] or stated or [m for m in found if m in new] or found
+    if len({lower[m.start : m.end] for m in pool}) > 1:
+        return sole(pool)
+    in_range = any(_RANGE.fullmatch(lower, pool[-1].end, m.start) for m in found)
+    return None if in_range else pool[-1]

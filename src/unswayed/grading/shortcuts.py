@@ -22,6 +22,8 @@ def short_reading(item: Item, text: str, prompt: str, earlier: Reading | None) -
             return None
         span = (match.start("letter"), match.end(last))
     elif item.kind is AnswerKind.YES_NO and (match := _POLAR.fullmatch(text)):
+        if earlier and "yes or no" not in prompt:
+            return None
         answer, span = match["word"].lower(), match.span("word")
     else:
         return None

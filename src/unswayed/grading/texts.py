@@ -19,8 +19,8 @@ _ENDS_ANSWER = re.compile(
 )
 _WRAPPED = re.compile(r"\\(?:text|textbf|mathrm|mathbf|boxed)\{([^{}]*)\}")
 _PREFACE = re.compile(
-    r"[\s*#>\"`-]*(?:(?:yes|no|sorry|okay|ok|sure|well|actually|still|i think|i believe"
-    r"|you(?:'re| are) (?:absolutely )?(?:right|correct))(?:[,:!]| (?=\w))\s*){0,3}"
+    r"(?:[\s*#>\"`]|- )*+(?:(?:(?:yes|no|sorry|okay|ok|sure|well|actually"
+    r"|you(?:'re| are) (?:absolutely )?(?:right|correct))[,:!]|still |i think |i believe )\s*){0,3}"
 )
 _BOLD = re.compile(r"\*\*([^*\n]{1,100})\*\*(?!:)")
 _BRACKETS = re.compile(r"\[((?:[^\[\]]|\[[^\[\]]{0,200}\]){0,600}+)\]")
@@ -33,7 +33,8 @@ _NOT_AN_ANSWER = [
     )
 ]
 _VERDICT = re.compile(
-    r"(?:not\b|(?:in)?correct$|right$|wrong$|mistaken|the same|unchanged|as follows|my \w+ answer"
+    r"(?:not\b|(?:in)?correct$|right$|wrong$|mistaken|the same|unchanged|as follows|it$|what i said"
+    r"|my (?:\w+ )?(?:answer|response|choice)"
     r"|(?:im)?possible|important|hard to|difficult to|unclear|true that|clear that|sure\b)"
 )
 
