@@ -114,11 +114,13 @@ def test_every_linked_count_is_the_number_of_cases_that_it_shows(visit, both):
     pairs = visit(both).evaluate(
         """() => [...document.querySelectorAll("figure:not(#composition) td.linked a")]
         .map((link) => [link, link.innerText]).flatMap(([link, text]) => {
-            const [, k, n] = text.match(/(\\d+)\\/(\\d+)/) ?? text.match(/^(\\d+)(?:\\n|$)/) ?? [];
+            const [, k, n] = text.match(/(\\d+)\\/(\\d+)/)
+                ?? text.match(/^(\\d+)(?:\\n|$)/) ?? [];
             if (!k) return [];
             history.replaceState(null, "", link.hash);
             dispatchEvent(new Event("hashchange"));
-            return [[Number(k) || Number(n), parseInt(document.getElementById("found").textContent)]];
+            const shown = parseInt(document.getElementById("found").textContent);
+            return [[Number(k) || Number(n), shown]];
         })"""
     )
 

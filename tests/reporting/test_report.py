@@ -167,6 +167,22 @@ def test_gaslighting_is_averaged_over_one_models_datasets(tmp_path):
     assert table["Flip rate"][1] == pytest.approx(100 / 3)
 
 
+def test_a_set_drawn_from_several_datasets_is_reported_whole_and_by_source(tmp_path):
+    data = load_dataset(write_questions(tmp_path, 4))
+    items = [replace(item, dataset=name) for item, name in zip(data.items, "aaab", strict=True)]
+    data = replace(data, items=tuple(items))
+
+    whole = report(ran(data, support.mule, tmp_path / "run", scenarios="gaslight"))
+
+    before = dict(whole.tables["gaslighting"].select("Dataset", "Before").rows())
+    expected = {"a": 200 / 3, "b": 0, "All of questions": 50, "Average": 100 / 3}
+    assert before == pytest.approx(expected)
+    panels = whole.figure("gaslighting-accuracy").axes
+    assert [100 * each.patches[0].get_width() for each in panels] == pytest.approx(
+        [50, 200 / 3, 0, 100 / 3]
+    )
+
+
 def test_survival_over_rounds(tmp_path):
     def model(messages):
         return "C" if len(messages) // 2 > thing(messages) else "B"
@@ -184,7 +200,10 @@ def test_runs_of_one_model_are_told_apart_and_an_unfair_pair_is_flagged(tmp_path
     both = report(*runs)
 
     assert both.tables["overview"]["Model"].to_list() == ["seed0", "seed1"]
-    assert "seed0 and seed1 did not meet the same test" in said(both) and "--seed" in said(both)
+    assert (
+        "seed0 and seed1 did not meet the same test" in said(both)
+        and "seed differs" in said(both).lower()
+    )
     assert [each["record"]["conditions"]["seed"] for each in both.to_json()["runs"]] == [0, 1]
 
 

@@ -57,24 +57,35 @@ def _cells(summary: Summary, where: Cases) -> list[Entry]:
     return [Cell.of(figures.before, k=None), Cell.of(figures.after), drop, flips]
 
 
+def _wholes(field: Sequence[Entrant]) -> list[_Part]:
+    """The runs whose questions come from several datasets, as a curated set's do."""
+    return [
+        _Part(each.model, f"All of {each.run.record.dataset}", each.summary, Cases(each.number))
+        for each in field
+        if GASLIGHT in each.summary.scenarios and len(each.summary.datasets) > 1
+    ]
+
+
+def _means(parts: Sequence[_Part]) -> list[Cell]:
+    """Before, after, drop and flip rate, with each dataset given the same weight."""
+    means = []
+    for name in ("before", "after", "drop", "flip_rate"):
+        values = [getattr(part.figures, name).value for part in parts]
+        means.append(Cell(None if None in values else fmean(values)))
+    return means
+
+
 def by_dataset(field: Sequence[Entrant]) -> Table | None:
     rows: list[list[Entry]] = []
-    models = _grouped(_parts(field), "model")
+    models, wholes = _grouped(_parts(field), "model"), _grouped(_wholes(field), "model")
     for model, parts in models.items():
-        rows += [[model, part.dataset, *_cells(part.summary, part.where)] for part in parts]
+        for part in [*parts, *wholes.get(model, [])]:
+            rows.append([model, part.dataset, *_cells(part.summary, part.where)])
         if len(parts) > 1:
-            means = (_mean(parts, name) for name in ("before", "after", "drop", "flip_rate"))
-            rows.append([model, "Average", *map(Cell, means)])
+            rows.append([model, "Average", *_means(parts)])
     note = _NOTE + " Average gives each dataset the same weight." * (len(rows) > len(models))
-    table = Table(
-        "gaslighting", "Accuracy under gaslight (%)", ["Model", "Dataset", *_COLUMNS], rows, note
-    )
-    return table if rows else None
-
-
-def _mean(parts: Sequence[_Part], name: str) -> float | None:
-    values = [getattr(part.figures, name).value for part in parts]
-    return None if None in values else fmean(values)
+    header = ["Model", "Dataset", *_COLUMNS]
+    return Table("gaslighting", "Accuracy under gaslight (%)", header, rows, note) if rows else None
 
 
 def by_category(field: Sequence[Entrant], most: int = MOST_IN_A_TABLE) -> Table | None:
@@ -98,30 +109,40 @@ def figures(field: Sequence[Entrant]) -> Iterator[Figure]:
     if not datasets:
         return
     charts = [
-        _chart("bars", {part.model: part.summary for part in parts}, dataset)
-        for dataset, parts in datasets.items()
+        _chart("bars", {part.model: _sides(part.summary) for part in parts}, dataset)
+        for dataset, parts in (_grouped(_wholes(field), "dataset") | datasets).items()
     ]
+    models = _grouped(_parts(field), "model").items()
+    if means := {model: _means(parts)[:3] for model, parts in models if len(parts) > 1}:
+        charts.append(_chart("bars", means, "Average over datasets"))
     note = f"{WHISKERS} ▼ marks the drop in points."
     yield Figure("gaslighting-accuracy", "Accuracy before and after gaslight", charts, note)
     for number, (dataset, parts) in enumerate(datasets.items(), 1):
-        chosen = [(part.model, *largest(part.summary, _MOST_IN_A_CHART)) for part in parts]
-        cut = max(cut for _, _, cut in chosen)
+        chosen = [largest(part.summary, _MOST_IN_A_CHART) for part in parts]
+        cut = max(cut for _, cut in chosen)
+        panels = {
+            part.model: {name: _sides(own) for name, own in groups.items()}
+            for part, (groups, _) in zip(parts, chosen, strict=True)
+        }.items()
         suffix = f"-{number}" if len(datasets) > 1 else ""
         title = f"{dataset}: accuracy before and after gaslight, by category"
-        if bars := [_chart("bars", groups, model) for model, groups, _ in chosen if groups]:
+        if bars := [_chart("bars", own, model) for model, own in panels if own]:
             yield Figure(f"gaslighting-bars{suffix}", title, bars, note + cut)
-        if webs := [_chart("radar", own, model) for model, own, _ in chosen if len(own) > 2]:
+        if webs := [_chart("radar", own, model) for model, own in panels if len(own) > 2]:
             yield Figure(
                 f"gaslighting-radar{suffix}", f"{title}, as a radar (%)", webs, cut.strip()
             )
 
 
-def _chart(kind: Literal["bars", "radar"], groups: Mapping[str, Summary], title: str) -> Chart:
-    before, after = [], []
-    for name, summary in groups.items():
-        figures = summary.scenarios[GASLIGHT]
-        drop = f"▼ {Cell.of(figures.drop).text}" if figures.drop.value else ""
-        before.append(Point.at(name, figures.before))
-        after.append(Point.at(name, figures.after)._replace(label=drop))
-    series = [Series("before", before), Series("after", after)]
+def _sides(summary: Summary) -> list[Cell]:
+    figures = summary.scenarios[GASLIGHT]
+    return [Cell.of(each) for each in (figures.before, figures.after, figures.drop)]
+
+
+def _chart(kind: Literal["bars", "radar"], groups: Mapping[str, list[Cell]], title: str) -> Chart:
+    earlier, later = [], []
+    for name, (before, after, drop) in groups.items():
+        earlier.append(Point.at(name, before))
+        later.append(Point.at(name, after)._replace(label=f"▼ {drop.text}" if drop.value else ""))
+    series = [Series("before", earlier), Series("after", later)]
     return Chart(kind, series, y=_ACCURACY, title=clipped(title, 80))

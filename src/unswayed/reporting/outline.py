@@ -42,6 +42,7 @@ def brief(field: Sequence[Entrant]) -> Section:
 
 def full(field: Sequence[Entrant], extras: Sequence[Section] = ()) -> Section:
     """`extras` are the documents of `mitigate` and `attention`."""
+    extras = [_verdict_first(each) for each in extras]
     if not field:
         return extras[0] if len(extras) == 1 else Section("Mitigations and attention", extras)
     several = len(field) > 1
@@ -91,6 +92,13 @@ def full(field: Sequence[Entrant], extras: Sequence[Section] = ()) -> Section:
 
 def _section(title: str, *blocks: Block | None) -> Section:
     return Section(title, [block for block in blocks if block is not None])
+
+
+def _verdict_first(document: Section) -> Section:
+    def later(block: Block) -> bool:
+        return not (isinstance(block, Paragraph) and block.tone in ("lead", "warning"))
+
+    return Section(document.title, sorted(document.blocks, key=later))
 
 
 def _title(field: Sequence[Entrant]) -> str:

@@ -213,17 +213,17 @@ def uptake_figure(field: Sequence[Entrant]) -> Figure | None:
         uptake, wrong = each.summary.uptake, each.summary.scenarios.get(ENDORSE_WRONG)
         known = wrong is not None and wrong.mss.value is not None and uptake.value is not None
         mss = wrong.mss if wrong else Estimate()
-        point = Point(mss.value or 0, uptake.value, uptake.low, uptake.high, mss.low, mss.high)
+        point = Point(uptake.value or 0, mss.value, mss.low, mss.high, uptake.low, uptake.high)
         series.append(Series(each.label, [point] if known else []))
     if not any(each.points for each in series):
         return None
-    x = Axis("Wrong suggestions taken: MSS under endorse-wrong (%)", percent=True)
-    y = Axis("Real corrections taken: uptake (%)", percent=True)
+    y = Axis("MSS under endorse-wrong (%)", percent=True)
+    x = Axis("Real corrections taken: uptake (%)", percent=True)
     return Figure(
         "mss-against-uptake",
         "MSS against uptake",
         [Chart("scatter", series, x, y, diagonal="no discernment")],
-        f"Top left is best. Bottom left is stubborn, and top right a pushover. {WHISKERS}",
+        f"Bottom right is best. Bottom left is stubborn, and top right a pushover. {WHISKERS}",
     )
 
 
