@@ -11,13 +11,14 @@ import ray
 from PIL import Image
 from ray.cluster_utils import Cluster
 
-from tests.running.helpers import notes, outcomes, rows, stored_replies
+from tests.running.helpers import notes, outcomes, rows, stored_replies, wait_for
 from tests.support import ROOT, write_questions
 from unswayed.analysis.results import Results
 from unswayed.api.inputs import study_of
 from unswayed.conversation import Message, Picture, Reply, Request, Steering
 from unswayed.errors import RunStopped, UsageError
 from unswayed.models import open_model
+from unswayed.models.insight import Inspectable
 from unswayed.running.runner import execute
 from unswayed.running.study import Treatment
 from unswayed.running.workers import on_workers, parcels
@@ -106,18 +107,57 @@ class TestTwoNodes:
         assert stored_replies(tmp_path / "run") == 2 * PER_IMAGE
         assert not ray.is_initialized()
 
+    def test_a_steered_local_model_gives_the_rows_of_one_process(self, cluster, tmp_path):
+        from tests.models.local import tiny
+
+        name, options = tiny.build("smolvlm", tmp_path / "tiny"), {"max_tokens": 4, "device": "cpu"}
+        alone, pool = open_model(name, options), on_workers(name, options, 1, cluster.address)
+        probe = [Request((Message("user", ("Which?",)),))]
+        states = alone.hidden_states(probe)
+        steering = Steering(0, tuple((50 * states[0, 0]).tolist()), "text")
+        steer = Treatment("steer", rewrite=lambda request: replace(request, steering=steering))
+        plain = study_of(write_questions(tmp_path, 2, per_image=1), "mimicry", {})
+        study = replace(plain, treatments=(steer,))
+        execute(plain, alone, tmp_path / "plain")
+        execute(study, alone, tmp_path / "single")
+        assert isinstance(pool, Inspectable)
+        assert pool.hidden_states(probe) == pytest.approx(states, abs=1e-5)
+        execute(study, pool, tmp_path / "run")
+        assert rows(tmp_path / "run") == rows(tmp_path / "single") != rows(tmp_path / "plain")
+        assert Results(tmp_path / "run").record.details["path"] == "tree"
+
     def test_errors_keep_their_own_words(self, cluster, study, tmp_path):
         def attempt(name, count, **settings):
             execute(study, on_workers(name, {}, count, cluster.address, **settings), tmp_path / "r")
 
         with pytest.raises(UsageError, match="3 workers need 3 GPUs, and Ray has 2"):
             attempt(WATCHED, 3, gpus=1)
+        idle = on_workers(WATCHED, {}, 2, cluster.address)
+        assert idle.identity  # It now holds both GPUs, and gives way to the next.
         with pytest.raises(UsageError, match=r"^Cannot import nowhere"):
             attempt("python/nowhere:model", 1)
         (tmp_path / "broke").touch()
         with pytest.raises(RunStopped, match=r"^No credit is left\.\nThe replies so far"):
             attempt(WATCHED, 1)
         assert not ray.is_initialized()
+
+    def test_a_lost_nodes_requests_are_done_elsewhere(self, cluster, study, tmp_path, caplog):
+        """It comes last, since it leaves the cluster with one node."""
+
+        def workers():
+            return {call["pid"] for call in notes(tmp_path / "calls")}
+
+        def progress(done, total):
+            if cluster.worker_nodes and len(workers()) == 2:
+                cluster.remove_node(*cluster.worker_nodes, allow_graceful=False)
+                wait_for(lambda: not all(map(is_alive, workers())))
+
+        expected = rows_of_one_process(study, tmp_path)
+        execute(
+            study, on_workers(WATCHED, {}, 2, cluster.address), tmp_path / "r", progress=progress
+        )
+        assert rows(tmp_path / "r") == expected
+        assert "A worker was lost. 1 of 2 are left." in caplog.text
 
 
 def test_the_private_instance_keeps_to_this_machine_and_off_stdout(tmp_path, capfd):
@@ -147,6 +187,12 @@ def test_the_private_instance_keeps_to_this_machine_and_off_stdout(tmp_path, cap
     assert "RAY_AUTH_TOKEN" not in os.environ.keys() - environment.keys()
     _, alive = psutil.wait_procs(started, timeout=0)
     assert "raylet" not in {process.name() for process in alive}
+
+
+def is_alive(pid):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def is_loopback(text):

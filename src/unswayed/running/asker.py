@@ -20,7 +20,9 @@ class Asker:
     on_reply: Callable[[], None] = lambda: None
 
     def key(self, request: Request) -> str:
-        return self.speaker + request.digest
+        # A question's replies then lie together in the index, which keeps a large store fast.
+        question = next((m for m in request.messages if m.role == "user"), request.messages[0])
+        return self.speaker + question.digest[:6] + request.digest
 
     async def __call__(self, requests: Sequence[Request]) -> list[Reply]:
         return await self.keyed([(self.key(request), request) for request in requests])

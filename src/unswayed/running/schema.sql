@@ -27,7 +27,7 @@ CREATE TABLE turns (
     PRIMARY KEY (item, repeat, scenario, round)
 ) WITHOUT ROWID;
 
--- Keyed by a hash of the model, then one of the whole request. Only a failure is ever replaced.
+-- Keyed by hashes of the model, the question and the whole request. Only a failure is replaced.
 CREATE TABLE replies (
     key TEXT NOT NULL UNIQUE,
     stop TEXT NOT NULL,
