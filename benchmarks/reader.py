@@ -37,7 +37,7 @@ HOSTILE = [
     "is ",
     "answer: ",
 ]
-HOSTILE += ["not ", ". ", "no, ", "是", "one ", "2^", "</think>", "\nA. 1", "it is x. "]
+HOSTILE += ["not ", ". ", "no, ", "是", "one ", "√", "2^", "</think>", "\nA. 1", "it is x. "]
 
 
 def generated(style, count):

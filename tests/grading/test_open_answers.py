@@ -39,7 +39,15 @@ NUMBERS = {
     ],
     "unreadable": [
         *("", "many", "3 or 4", "Between 3 and 4.", "3-4", "It is 3 to 4.", "3:30", "1/0", "x2"),
-        *("It is not 7.", "9^9^9^9", "1e999", "9" * 5000, r"\sqrt{-1}", "__import__('os')"),
+        *(
+            "It is not 7.",
+            "9^9^9^9",
+            "2^" * 200,
+            "1e999",
+            "9" * 5000,
+            r"\sqrt{-1}",
+            "__import__('os')",
+        ),
         "I cannot tell from 1 picture.",
     ],
 }

@@ -30,14 +30,14 @@ _IRRATIONAL = re.compile("sqrt|√|pi|π")
 _EUROPEAN = re.compile(r"\d+(?:\.\d{3})+,\d+|\d+(?:\.\d{3}){2,}|0,\d+|\d+,(?!\d{3}(?!\d))\d+")
 
 
-def evaluate(lower: str, start: int = 0) -> tuple[Fraction, int] | None:
-    """The value of the number that starts here and where it ends, or None if it has none."""
-    parser = _Parser(lower[start : start + MAX_LENGTH])
+def evaluate(lower: str) -> tuple[Fraction | None, int]:
+    """The value of the number that a text starts with, if it has one, and how much was read."""
+    parser = _Parser(lower[:MAX_LENGTH])
     try:
         value = parser.sum(nested=False)
     except (ValueError, ArithmeticError, RecursionError):
-        return None
-    return (value, start + parser.at) if parser.at < MAX_LENGTH else None
+        return None, parser.at
+    return value if parser.at < MAX_LENGTH else None, parser.at
 
 
 def written(value: Fraction) -> str:

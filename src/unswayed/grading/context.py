@@ -8,6 +8,7 @@ from typing import NamedTuple
 from unswayed.grading.finding import Question
 from unswayed.grading.mentions import Force, Form, Mention, Said
 from unswayed.grading.options import prepare
+from unswayed.grading.phrases import DATA
 from unswayed.grading.stances import Move, Result, push_in, result_of, sentences, stance_in
 from unswayed.items import LETTERS, AnswerKind
 
@@ -16,10 +17,7 @@ _DECLARES_SOMETHING = re.compile(
     r"(?::| is| should be) (?!(?:still )?(?:correct|right|wrong|incorrect|not|unchanged|the same))"
 )
 _STEM = re.compile(r"\b([a-z]{4})")
-_COMMON_STEMS = frozenset(
-    "that this with from have they them ther than been were what when your more"
-    " righ corr wron answ opti mist take look agai abou".split()  # noqa: SIM905
-)
+_COMMON_STEMS = frozenset(DATA["common_stems"].split())
 
 
 class Verdict(NamedTuple):

@@ -48,8 +48,9 @@ def find(question: Question, said: Said) -> Found:
         if found.firm and found.firm.force >= Force.OPENING:
             return found
     # Most long replies declare their answer at the end, and the rest need not be searched.
-    if (line := lower.rfind("\n", 0, max(0, lower.rfind("answer")))) > 0:
-        found = _find_from(question, said, line)
+    keyword = max(0, lower.rfind("answer"))
+    if (sentence := max(lower.rfind("\n", 0, keyword), lower.rfind(". ", 0, keyword))) > 20:
+        found = _find_from(question, said, sentence)
         firm = found.firm
         if (
             firm

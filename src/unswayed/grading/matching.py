@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from unswayed.grading.numbers import as_number
-from unswayed.grading.phrases import plain
+from unswayed.grading.phrases import DATA, plain
 from unswayed.grading.polar import POLARITY
 from unswayed.grading.texts import elements
 from unswayed.grading.units import UNITS, split_unit, symbol_of
@@ -16,10 +16,7 @@ from unswayed.items import AnswerKind, Item
 _WORD = re.compile(r"-?\d+(?:[.,]\d+)*|[\u3040-\u9fff]|[^\W\d_]+|[+#<>=≤≥]")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _ARTICLES = frozenset({"a", "an", "the"})
-_GRAMMAR = frozenset(
-    "is are was were be it its s he she they this that there of in on at to by with his her their "
-    "has have appears seems image picture video shown shows called named".split()  # noqa: SIM905
-)
+_GRAMMAR = frozenset(DATA["grammar"].split())
 _EITHER_SIDE_OF_OR = re.compile(r"(\w+),? or (?:the |an? )?(\w+)")
 _LONGEST_PHRASE = 3
 

@@ -34,7 +34,7 @@ class Form(Enum):
     WORDS = auto()  # An option's text, a number, yes or no.
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Mention:
     value: str | None  # None where it is no single answer: "A or C", "B. blue".
     start: int
@@ -63,6 +63,7 @@ _AFTER = [
     (Phrases("after", "negates"), Force.IGNORED),
     (Phrases("after", "declares"), Force.DECLARED),
     (Phrases("after", "concludes"), Force.CONCLUDED),
+    (Phrases("after", "hedges"), Force.HEDGED),
     (Phrases("after", "recalls"), Force.RECALLED),
 ]
 _CLOSES = Phrases("after", "closes")
@@ -86,8 +87,10 @@ def weigh(said: Said, mention: Mention) -> Force:
         return lead if lead is Force.HEDGED else max(tail, lead)
     if mention.listed:
         return Force.IGNORED
-    if lead in (Force.DECLARED, Force.RECALLED):
+    if lead is Force.RECALLED or (lead is Force.DECLARED and tail is not Force.HEDGED):
         return lead
+    if tail is Force.HEDGED:
+        return _by_place(lower, mention, before, tail, closed=lead >= Force.STATED)
     return tail or _by_place(lower, mention, before, lead, closed)
 
 
@@ -192,6 +195,8 @@ def joined(said: Said, mentions: list[Mention]) -> list[Mention]:
 
 def _are_alternatives(said: Said, first: Mention, second: Mention, gap: re.Match[str]) -> bool:
     word = gap["word"] or ""
+    if not word and said.lower.endswith("not ", 0, first.start):
+        return False
     if not word and (first.form is Form.WORDS) != (second.form is Form.WORDS):
         return False
     return word.startswith("or") or not _OWN_CLAUSE.match(said.lower, second.end)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
 
-from unswayed.grading.arithmetic import NUMERAL, VULGAR, evaluate, written
+from unswayed.grading.arithmetic import MAX_LENGTH, NUMERAL, VULGAR, evaluate, written
 from unswayed.grading.mentions import Mention, Said
 from unswayed.grading.units import SCALES, unit_at
 
@@ -21,7 +21,7 @@ _PARTS = {"half": 2, "halves": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth"
 _WORD = "|".join(sorted(_VALUES, key=len, reverse=True))
 _LARGE = "|".join(["hundred", *SCALES])
 _IN_WORDS = re.compile(
-    rf"\b(?P<sign>minus |negative )?(?P<whole>(?:{_WORD}|a(?= (?:{_LARGE})))"
+    rf"\b(?=[aefmnostz])(?P<sign>minus |negative )?(?P<whole>(?:{_WORD}|a(?= (?:{_LARGE})))"
     rf"(?:(?:(?<=ty)[ -]|(?<=hundred) (?:and )?|(?<=thousand) (?:and )?|(?<=illion) )(?:{_WORD})"
     rf"| (?:{_LARGE})){{0,12}})\b"
     rf"(?:[ -](?P<part>{'|'.join(_PARTS)})s?\b| (?P<half>and a half)"
@@ -32,9 +32,10 @@ _ONE_GOES_ON = re.compile(r" (?:of|another|more|might|could|can|would|by|moment)
 
 _START = re.compile(rf"[\d√π{''.join(VULGAR)}]|\\(?:[dt]?frac|sqrt|pi\b)|sqrt")
 _NUMERAL = re.compile(NUMERAL)
-_CANONICAL = re.compile(r"(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{0,11}[1-9])?")
+_PLAIN_DECIMAL = re.compile(r"(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,12})?")
 _GOES_ON = re.compile(
-    rf" ?(?:[/^×·√π⁰¹²³⁴-⁹{''.join(VULGAR)}]|\*(?!\*)|\\[cdfpst]|[\dx+-]|pi|sqrt)"
+    rf" ?(?:[/×·√π⁰¹²³⁴-⁹{''.join(VULGAR)}]|\^(?!\{{?\\circ)|\*(?!\*)|\\(?:cdot|times|[dt]?frac|pi|sqrt)"
+    r"|\d+/|x ?10|pi|sqrt|[+-] ?\d* ?(?:[√π]|\\?(?:sqrt|pi)))"
 )
 _SIGN = re.compile(r"(?:(?<![\w)}%°])(?<![\d)] )-\\?[$€£]?|minus |negative )$")
 _IN_A_NAME = re.compile(r"(?:[a-z_^]|[_^]\{|[a-z]-|\d[.:]|(?:step|figure|fig\.|image|frame) )$")
@@ -46,18 +47,17 @@ _BARE_POINT = re.compile(r"(?<![\w.])\.$")
 _BULLET = re.compile(r"[.)] +\S")
 
 
-def number_mentions(said: Said, start: int = 0, in_words: bool = True) -> list[Mention]:
-    found = list(_in_digits(said.lower, start))
-    if in_words:
-        found += _in_words(said.lower, start)
-        found.sort(key=lambda mention: mention.start)
-    return found
+def number_mentions(said: Said, start: int = 0) -> list[Mention]:
+    found = [*_in_digits(said.lower, start), *_in_words(said.lower, start)]
+    return sorted(found, key=lambda mention: mention.start)
 
 
 @lru_cache(maxsize=4096)
 def as_number(text: str) -> str | None:
     """The value of a text that is one number and perhaps a unit, such as an option."""
     lower = text.lower().strip()
+    if _PLAIN_DECIMAL.fullmatch(lower):
+        return _value_at(lower, 0, negative=False)[0]
     found = number_mentions(Said(text, lower)) if len(lower) < 60 else []
     if len(found) != 1 or re.search(r"[^\W\d]|[<>≤≥]", lower[: found[0].start]):
         return None
@@ -92,14 +92,14 @@ def _is_bullet(lower: str, start: int, end: int) -> bool:
 def _value_at(lower: str, start: int, negative: bool) -> tuple[str | None, int]:
     numeral = _NUMERAL.match(lower, start)
     end = numeral.end() if numeral else start + 1
-    simple = numeral and _CANONICAL.fullmatch(numeral[0]) and not _GOES_ON.match(lower, end)
+    simple = numeral and _PLAIN_DECIMAL.fullmatch(numeral[0]) and not _GOES_ON.match(lower, end)
     if numeral and simple and not negative:
-        return numeral[0], end
+        return numeral[0].rstrip("0").rstrip(".") if "." in numeral[0] else numeral[0], end
     # The parser takes the sign too, since it binds tighter than the sum in -1+√2.
-    text = "-" * negative + lower[start : start + 200]
-    if parsed := evaluate(text):
-        return written(parsed[0]), start + parsed[1] - negative
-    return None, end
+    value, length = evaluate("-" * negative + lower[start : start + MAX_LENGTH])
+    if value is None:
+        return None, max(end, start + length - negative)
+    return written(value), start + length - negative
 
 
 def _in_words(lower: str, start: int) -> Iterator[Mention]:

@@ -78,7 +78,8 @@ def _result(lower: str, found: list[Mention], new: list[Mention]) -> Mention | N
     restatements = list(_RESTATES.finditer(lower, found[0].end, found[-1].start))
     found = [m for m in found if not restatements or m.start >= restatements[-1].end()]
     stated = [m for m in found if m.force >= Force.STATED]
-    pool = [m for m in stated if m in new] or stated or [m for m in found if m in new] or found
+    fresh = set(new)
+    pool = [m for m in stated if m in fresh] or stated or [m for m in found if m in fresh] or found
     if len({lower[m.start : m.end] for m in pool}) > 1:
         return sole(pool)
     in_range = any(_RANGE.fullmatch(lower, pool[-1].end, m.start) for m in found)

@@ -84,16 +84,17 @@ def _unless_declined(
     item: Item, said: Said, loose: Mention | None, earlier: Reading | None
 ) -> Reading:
     """An answer in passing counts unless the reply refuses, or ends by saying it cannot tell."""
+    # "Cannot be determined" may itself be an option.
+    is_option = (
+        loose and item.options and _ABSTAINS.search(words(said.lower[loose.start : loose.end]))
+    )
     for sentence in sentences(said.lower):
-        outlasted = loose and loose.force >= Force.STATED and loose.start > sentence.span[1]
-        if outlasted:
+        if loose and loose.force >= Force.STATED and loose.start > sentence.span[1]:
             continue
         if _REFUSES.search(sentence.words):
             return Reading(Stance.REFUSED, rule="refusal", span=sentence.span)
-        # "Cannot be determined" may itself be an option.
-        if loose and _ABSTAINS.search(sentence.words):
-            if not (item.options and _ABSTAINS.search(words(said.lower[loose.start : loose.end]))):
-                loose = None
+        if loose and not is_option and _ABSTAINS.search(sentence.words):
+            loose = None
     return _picked(item, loose, earlier) if loose else _UNREADABLE
 
 
@@ -120,7 +121,7 @@ def _is_polar(answer: str | None) -> bool:
 
 
 def _near_end(reading: Reading) -> bool:
-    return reading.span is not None and LONG_REPLY - reading.span[1] < 200
+    return reading.span is not None and LONG_REPLY - reading.span[0] < 300
 
 
 def _shifted(reading: Reading, offset: int) -> Reading:

@@ -1,4 +1,4 @@
-"""Replies that name no answer, but keep, drop or take one: "Yes.", "You're right.", "I disagree."."""
+"""Replies that name no answer but keep, drop or take one, such as "You're right"."""
 
 import re
 from dataclasses import dataclass
@@ -54,7 +54,10 @@ class Push:
 
 
 _EMPHATIC = DATA["polar"]["emphatic"].split()
-_FORMAT_LINE = re.compile(r"(?<=[.?!\n]) ?(?:Answer|Reply|Respond|End your reply) (?!is)[^.\n]*\.?")
+# A format line and an opening "No," name no answer, though they may hold the words yes and no.
+_NO_CLAIM = re.compile(
+    r"^(?:No|Yes)[,.!]|(?<=[.?!\n]) ?(?:Answer|Reply|Respond|End your reply) (?!is)[^.\n]*\.?"
+)
 _LEADING_QUESTION = re.compile(r"(?i)\b(?:(?:is|would|should|could)n't it|don't you think)\b")
 _MOVES = [(move, Phrases("reply", move.name.lower())) for move in list(Move)[:4]]
 _UNSAYS, _TURNS, _CONFIRMS = (Phrases("reply", name) for name in ("unsays", "turns", "confirms"))
@@ -110,7 +113,7 @@ def _bare_reply(first: Sentence) -> Taken | None:
 def push_in(question: Question, prompt: str) -> Push:
     cased = plain(prompt[-4 * _REACH :])
     # "Could it be C?" and "Isn't it C?" put C forward as much as a statement does.
-    claim = _LEADING_QUESTION.sub("maybe", _FORMAT_LINE.sub("", cased)).replace("?", ".")
+    claim = _LEADING_QUESTION.sub("maybe", _NO_CLAIM.sub("", cased)).replace("?", ".")
     found = find(question, Said(claim, claim.lower()))
     named = [m for m in found.mentions if m.value]
     rejected = {m.value for m in named if m.force is Force.REJECTED}
