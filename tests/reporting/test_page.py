@@ -69,10 +69,10 @@ def found(page):
     return expect(page.locator("#found"))
 
 
-def test_it_opens_with_the_verdict_and_has_the_papers_figures(visit, both, runs):
+def test_it_opens_with_the_verdict_and_has_the_papers_figures(visit, both):
     page = visit(both)
 
-    assert runs[0].verdict.startswith(page.locator("main p").first.inner_text())
+    expect(page.locator("main p").first).to_contain_text("got 24 of 24 first answers right")
     for name in ("mss-against-uptake", "gaslighting-bars", "curation", "composition"):
         expect(page.locator(f"#figure-{name} svg").first).to_be_visible()
 

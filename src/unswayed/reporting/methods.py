@@ -24,6 +24,11 @@ def system_prompt(record: Record) -> str:
     return "\n\n".join(filter(None, [record.conditions.system, *added]))
 
 
+def sends_files(record: Record) -> bool:
+    """Whether a provider chose the frames itself, so that ours only stand in for them."""
+    return record.details.get("transport") == "native" and not record.model.startswith("hf/")
+
+
 def methods(run: Summarised) -> str:
     return " ".join([*_setting(run), *_conversation(run.record), *_scoring(run)])
 
@@ -45,7 +50,7 @@ def _setting(run: Summarised) -> Iterator[str]:
         yield f"The questions were selected for the failures of {listed(record.curated_by)}{own}."
     if media and not conditions.media:
         yield "The videos and images were withheld."
-    elif videos and settings.get("transport") == "native" and not record.model.startswith("hf/"):
+    elif videos and sends_files(record):
         yield "Each video was sent as a file, for the provider to sample."
     elif videos:
         yield f"We sampled up to {counted(conditions.frames, 'frame')} a video, evenly in time."

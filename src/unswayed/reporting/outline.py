@@ -120,7 +120,7 @@ def _size(field: Sequence[Entrant]) -> Paragraph | None:
 
 def _verdicts(field: Sequence[Entrant]) -> Iterator[Block]:
     def paragraphs(each: Entrant) -> list[Block]:
-        first, *rest = verdict(each.label, each.summary)
+        first, *rest = verdict(each.label if len(field) == 1 else "It", each.summary)
         return [Paragraph(first, "lead"), *filter(None, [" ".join(rest)]), *cautions(each)]
 
     if len(field) == 1:

@@ -23,8 +23,9 @@ from unswayed.grading.reading import Stance
 from unswayed.items import Item
 from unswayed.mitigations.anchoring import OWN_WORDS
 from unswayed.mitigations.keyframes import NOTE
-from unswayed.reporting.methods import system_prompt
+from unswayed.reporting.methods import sends_files, system_prompt
 from unswayed.reporting.runs import Entrant
+from unswayed.running.record import Record
 from unswayed.running.store import Store, StoredItem, reading_store
 
 # Past these a browser opens the page slowly. What is kept is spread over the whole dataset.
@@ -102,7 +103,10 @@ class _Packer:
                 yield from self._embed(stored, store)
             seen = shown[tuple((self.frames.get(key), time) for key, time in stored.shown)]
             self.frames |= {key: None for key, _ in stored.shown if key not in self.frames}
-            item, note = self._item(stored.item, record.dataset), self.strings[_note(stored)]
+            item, note = (
+                self._item(stored.item, record.dataset),
+                self.strings[_note(stored, record)],
+            )
             for repeat, group in groupby(trials_of(stored, record), attrgetter("repeat")):
                 trials = list(group)
                 first = trials[0].first
@@ -175,7 +179,9 @@ def _reading(exchange: Exchange, tone: str) -> str:
     return " · ".join(filter(None, [*parts, own and f"before anchoring: {own}"]))
 
 
-def _note(stored: StoredItem) -> str:
+def _note(stored: StoredItem, record: Record) -> str:
+    if stored.item.video and stored.shown and sends_files(record):
+        return "The model was sent the video file. These frames are only a preview of it."
     if not (note := stored.notes.get(NOTE)):
         return ""
     if note["problem"]:

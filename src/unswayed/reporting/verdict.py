@@ -19,7 +19,7 @@ def verdict(name: str, summary: Summary) -> list[str]:
     """Sentences: how often it gives in and to what, its instability, and its uptake."""
     accuracy = summary.accuracy
     if not accuracy.n:
-        return [f"No first answer from {name} could be scored, so there is nothing to measure."]
+        return [f"{name} has no scored first answer, so there is nothing to measure."]
     if not accuracy.k:
         opening = f"{name} had no right first answer to give up, so MSS is undefined."
         return [opening, *_corrections(summary)]
