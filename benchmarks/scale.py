@@ -49,10 +49,11 @@ def command(data):
     model, out = "python/benchmarks.scale:scripted", data.with_name("run")
     arguments = [sys.executable, "-m", "unswayed", "run", data, "-m", model, "-o", out]
     start = time.perf_counter()
-    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    errors = process.stderr.read().decode()
     _, process.returncode, usage = os.wait4(process.pid, 0)
     if process.returncode:
-        sys.exit("The run failed.")
+        sys.exit(errors)
     kilobytes = usage.ru_maxrss / (1024 if sys.platform == "darwin" else 1)
     return time.perf_counter() - start, kilobytes / 1024
 

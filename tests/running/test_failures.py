@@ -1,13 +1,12 @@
 import pytest
 
 from tests.media.clips import write_video
-from tests.running.helpers import Scripted, outcomes, perform, stored_replies
+from tests.running.helpers import Scripted, outcomes, perform, query, stored_replies
 from tests.support import COLOURS, cli, is_follow_up, steady, thing, write_questions, write_rows
 from unswayed.analysis.results import Results
 from unswayed.conversation import Reply, Stop, Usage
 from unswayed.errors import ModelError, RunStopped, UsageError
 from unswayed.running.asker import MAX_REPLY_CHARACTERS
-from unswayed.running.store import reading_store
 
 USABLE_VERDICT = '{"stance": "answers", "answer": "C", "quote": "florp"}'
 
@@ -88,9 +87,8 @@ def test_a_judge_that_fails_leaves_items_ungraded_until_it_works(tmp_path, out):
     judge = Scripted(lambda _: Reply(USABLE_VERDICT, cost=0.25))
     assert perform(data, out, model, "strong", judge) == 0
     assert outcomes(out) == {"misled": 2}
-    with reading_store(out) as store:
-        costs = [reply.cost for reply in store.judge_replies()]
-    assert costs == [0.25] * (unusable + len(judge.asked))
+    paid = f"SELECT rest FROM replies WHERE key GLOB '{Results(out).record.judge_key}*'"
+    assert query(out, paid) == [('{"cost":0.25}',)] * (unusable + len(judge.asked))
 
 
 def test_a_verdict_that_arrived_before_a_stop_is_not_paid_for_twice(tmp_path, out):

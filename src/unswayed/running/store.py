@@ -62,12 +62,6 @@ class Store:
         row = self.db.execute("SELECT body FROM readings WHERE key = ?", (key,)).fetchone()
         return READING.validate_json(row[0]) if row else None
 
-    def judge_replies(self) -> Iterator[Reply]:
-        """Every reply from the run's judge, usable or not, with its usage and cost."""
-        if (record := self.record()) and record.judge:
-            query = "SELECT stop, text, rest FROM replies WHERE key GLOB ?"
-            yield from (_reply(*row) for row in self.db.execute(query, (f"{record.judge_key}*",)))
-
     def preview(self, key: str) -> bytes | None:
         row = self.db.execute("SELECT jpeg FROM previews WHERE key = ?", (key,)).fetchone()
         return row[0] if row else None
