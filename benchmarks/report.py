@@ -86,7 +86,7 @@ def command(*arguments):
     if status:
         sys.exit(f"unswayed {arguments[0]} failed.")
     seconds, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    return f"{seconds:6.2f} s  ({cpu:.1f} s of CPU, {usage.ru_maxrss / 1024:.0f} MB)"
+    return f"{seconds:6.2f} s  ({cpu:.1f} s of CPU)"
 
 
 def in_chromium(file):
