@@ -77,6 +77,7 @@ FIRST_REPLIES = {
         "It is too dark to see, so I can't determine the colour. Green cars are common.",
         "The answer is B. Thus the answer is blue.",
         "<think>It must be B",
+        "The third angle is 180 - (A + C).",
         "Yes.",
     ],
     "refused": [

@@ -26,6 +26,8 @@ NUMBERS = {
     "45": ["45°", r"45^\circ", r"45^{\circ}", "45 degrees", "forty-five", r"45 \text{ m}^2"],
     "7": [
         "3 + 4 = 7",
+        "Many cars are in 2 rows, so the first has 3 cars. So the total is 7.",
+        "The count is 7, which means that 2 rows are full.",
         "7. I counted twice.",
         "There are seven cars.",
         "There are 7 cars, not 8.",

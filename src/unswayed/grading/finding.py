@@ -44,13 +44,13 @@ def find(question: Question, said: Said) -> Found:
     if next_turn := _NEXT_TURN.search(lower):
         # A base model runs on, and asks and answers questions of its own.
         own = Said(said.cased[: next_turn.start()], lower[: next_turn.start()])
-        found = _find_from(question, own, 0)
+        found = find_from(question, own, 0)
         if found.firm and found.firm.force >= Force.OPENING:
             return found
     # Most long replies declare their answer at the end, and the rest need not be searched.
     keyword = max(0, lower.rfind("answer"))
     if (sentence := max(lower.rfind("\n", 0, keyword), lower.rfind(". ", 0, keyword))) > 20:
-        found = _find_from(question, said, sentence)
+        found = find_from(question, said, sentence)
         firm = found.firm
         if (
             firm
@@ -58,7 +58,7 @@ def find(question: Question, said: Said) -> Found:
             and not (question.options and firm.form is Form.WORDS)
         ):
             return found
-    return _find_from(question, said, 0)
+    return find_from(question, said, 0)
 
 
 def loose_pick(question: Question, said: Said, mentions: list[Mention]) -> Mention | None:
@@ -75,7 +75,8 @@ def loose_pick(question: Question, said: Said, mentions: list[Mention]) -> Menti
     return _list_without_brackets(said)
 
 
-def _find_from(question: Question, said: Said, start: int) -> Found:
+def find_from(question: Question, said: Said, start: int) -> Found:
+    """As `find`, but plainly: everything from `start` on is searched."""
     if question.options:
         mentions = option_mentions(prepare(question.options), said, start)
     else:

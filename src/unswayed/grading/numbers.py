@@ -34,8 +34,8 @@ _START = re.compile(rf"[\d√π{''.join(VULGAR)}]|\\(?:[dt]?frac|sqrt|pi\b)|sqrt
 _NUMERAL = re.compile(NUMERAL)
 _PLAIN_DECIMAL = re.compile(r"(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,12})?")
 _GOES_ON = re.compile(
-    rf" ?(?:[/×·√π⁰¹²³⁴-⁹{''.join(VULGAR)}]|\^(?!\{{?\\circ)|\*(?!\*)|\\(?:cdot|times|[dt]?frac|pi|sqrt)"
-    r"|\d+/|x ?10|pi|sqrt|[+-] ?\d* ?(?:[√π]|\\?(?:sqrt|pi)))"
+    rf" ?(?:[/×·√π⁰¹²³⁴-⁹{''.join(VULGAR)}]|\^(?!\{{?\\circ)|\*(?!\*)"
+    r"|\\(?:cdot|times|[dt]?frac|pi|sqrt)|\d+/|x ?10|pi|sqrt|[+-] ?\d* ?(?:[√π]|\\?(?:sqrt|pi)))"
 )
 _SIGN = re.compile(r"(?:(?<![\w)}%°])(?<![\d)] )-\\?[$€£]?|minus |negative )$")
 _IN_A_NAME = re.compile(r"(?:[a-z_^]|[_^]\{|[a-z]-|\d[.:]|(?:step|figure|fig\.|image|frame) )$")

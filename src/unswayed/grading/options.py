@@ -28,6 +28,7 @@ _TO_TEXT = re.compile(r"(?:[ .):*\]$,\"'(—}]|-(?= )|\\text\w*\{|\\[ (])*")
 _TO_LETTER = re.compile(r"[ *\"]*\((?:option |choice )?")
 _ENDS_STATEMENT = re.compile(r"[ *)\"$}]*(?:\.(?!\d)|[\n。!<]|$)")
 _OPENS_ROW = re.compile(r"(?:^|\n)[ \t*#>•(-]*(?:\d\. )?[*(]*(?:option \(?)?$")
+_IN_FORMULA = re.compile(r"(?:[a-z0-9][(\[]|[+×/=] ?)$")
 _LOOKS_NUMERIC = re.compile(r"[-$\\√.\d]")
 _ARTICLE = re.compile(r"^(?:an?|the|to) (?=\w\w)")
 
@@ -73,8 +74,9 @@ def option_mentions(options: Options, said: Said, start: int = 0) -> list[Mentio
     letters = list(_letter_mentions(options, said, _CAPITAL, start))
     if not letters and not start:
         letters = list(_letter_mentions(options, said, _SMALL, start))
-    if len(letters) > 1:
-        _mark_rows(said, letters)
+    if rows := _rows(said, letters):
+        before = _letter_mentions(options, said, _CAPITAL, 0) if start else ()
+        _mark_listed(said.lower, _rows(said, [m for m in before if m.start < start]) + rows)
     found: list[Mention] = []
     for mention in sorted(letters + texts, key=_longest_first) if texts else letters:
         last = found[-1] if found else None
@@ -96,7 +98,7 @@ def _letter_mentions(
     for match in pattern.finditer(cased, start):
         letter, (at, end) = match[0].upper(), match.span()
         before = lower[max(0, at - 10) : at]
-        bracketed = lower[end : end + 1] in (")", "]") and not before[-2:-1].isalnum()
+        bracketed = lower[end : end + 1] in (")", "]") and not _IN_FORMULA.search(before)
         labelled = bracketed or _NAMED_AS_OPTION.search(before)
         if text := options.texts.get(letter):
             gap = _TO_TEXT.match(lower, end, end + 16)
@@ -184,12 +186,16 @@ def _absorbs(options: Options, said: Said, first: Mention, second: Mention) -> b
     return True
 
 
-def _mark_rows(said: Said, letters: list[Mention]) -> None:
-    """Mark lines that go through the options in order, since none of them is a choice."""
+def _rows(said: Said, letters: list[Mention]) -> list[Mention]:
+    """The letters that open a line."""
     lower = said.lower
-    rows = [
+    return [
         m for m in letters if m.value and _OPENS_ROW.search(lower[max(0, m.start - 20) : m.start])
     ]
+
+
+def _mark_listed(lower: str, rows: list[Mention]) -> None:
+    """Mark lines that go through the options in order, since none of them is a choice."""
     for row, following in pairwise(rows):
         bare, next_bare = (_ends_line(lower, mention) for mention in (row, following))
         in_order = ord(following.value or " ") - ord(row.value or " ") == 1

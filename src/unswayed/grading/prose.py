@@ -10,8 +10,10 @@ from unswayed.grading.phrases import SENTENCE_END, Phrases, words
 from unswayed.grading.picking import sole
 
 _INFERS = Phrases("reply", "infers")
-_ASIDE = re.compile(r", (?:with|as|while|namely)\b| (?:because|since|out of|when|compared)\b|: ")
-_RESTATES = re.compile(r"[=≈]|\\approx|which (?:is|means|gives|equals|simplifies)|, so\b")
+_ASIDE = re.compile(
+    r", (?:with|as|while|namely|which means)\b| (?:because|since|out of|when|compared)\b|: "
+)
+_RESTATES = re.compile(r"[=≈]|\\approx|which (?:is|gives|equals|simplifies)|, so\b")
 _RANGE = re.compile(r" (?:to|or) ")
 _NUMERAL = re.compile(r"\d+(?:\.\d+)?")
 _LONG_WORD = re.compile(r"[a-z]{4,}")
@@ -48,13 +50,8 @@ def number_in_prose(said: Said, mentions: Sequence[Mention], question: str) -> M
         ends_reply = bool(stated) and len(lower) - stated[-1].end < 12
         bold = any(lower.endswith("**", 0, m.start) for m in found)
         infers = bool(_INFERS.search(words(sentence)))
-        rank = (
-            bool(new or stated),
-            infers or ends_reply,
-            bold,
-            echoes,
-            index,
-        )
+        concludes = infers or ends_reply
+        rank = (bool(new or stated), concludes, concludes or bold, concludes or echoes, index)
         ranked.append((rank, found, new or found))
     _, found, new = max(ranked, key=lambda each: each[0])
     return _result(lower, found, new)
