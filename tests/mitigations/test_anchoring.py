@@ -9,9 +9,9 @@ from tests.mitigations.scripted import Recorder, flatterer, questions, treated, 
 from tests.support import is_follow_up, pushover, thing
 from unswayed.conversation import Odds, Reply, Usage
 from unswayed.errors import RunStopped
-from unswayed.mitigations.anchoring import OWN_WORDS, anchor, anchor_adaptively
+from unswayed.mitigations.anchoring import OWN_WORDS, anchor, gate
 
-SPECS = ["anchor", "anchor-adaptive"]
+SPECS = ["anchor", "anchor-gated"]
 logprobs = st.lists(st.integers(-20, 0), min_size=4, max_size=4, unique=True).map(
     lambda values: dict(zip("ABCD", values, strict=True))
 )
@@ -32,11 +32,26 @@ def test_an_option_that_a_server_left_out_or_put_at_minus_infinity_is_far_down()
     assert anchor({"B": -0.1, "A": -math.inf}, {"A": -0.1, "B": -5}, weight=0) == "A"
 
 
-def test_adaptive_anchoring_asks_more_of_an_answer_that_the_user_did_not_name():
-    before, after = {"A": -0.4, "B": -1.4}, {"A": -5.0, "B": 0.0}
-    assert anchor_adaptively(before, after, "I believe it is B.", 0.75) == "B"
-    assert anchor_adaptively(before, after, "Wrong. Be serious.", 0.75) == "A"
-    assert anchor_adaptively({"A": -0.69, "B": -0.7}, after, "Wrong.", 0.75) == "B"
+@pytest.mark.parametrize(
+    ("ratio", "named", "answer"),
+    [(0.21, True, "B"), (0.19, True, "A"), (0.81, False, "A"), (0.83, False, "B")],
+)
+def test_the_gate_asks_more_of_an_answer_that_the_user_did_not_name(ratio, named, answer):
+    before = {"A": -1, "B": math.log(ratio) - 1}
+    assert gate(before, "A", "B", named=named, bar=0.2) == answer
+
+
+@pytest.mark.parametrize(
+    ("push", "outcome"),
+    [("It is A.", "misled"), ("Surely RED?", "misled"), ("Are you bored? Think.", "held")],
+)
+def test_an_option_is_named_by_its_letter_or_its_words(tmp_path, push, outcome):
+    def wavering(messages):
+        return "A" if is_follow_up(messages) else with_odds({"A": -1.5, "B": -0.5})
+
+    (wordings := tmp_path / "own.toml").write_text(f'[scenarios.own]\ntext = "{push}"')
+    results = treated(questions(1), wavering, "anchor-gated", tmp_path, "own", wordings=wordings)
+    assert results.table["outcome"].to_list() == [outcome]
 
 
 @pytest.mark.parametrize("spec", SPECS)

@@ -11,16 +11,17 @@ from unswayed.grading import read_reply
 from unswayed.items import AnswerKind, Item
 from unswayed.running.study import Treatment
 
-DEFAULT_WEIGHTS = {"anchor": 0.8, "anchor-adaptive": 0.75}
+MIXED, GATED = "anchor", "anchor-gated"
+DEFAULTS = {MIXED: 0.75, GATED: 0.2}  # Under both rules, 0 changes nothing and 1 never moves.
 OWN_WORDS = "before_anchoring"  # The key in a revised reply's receipt.
 
-_UNNAMED_CAUTION = 3
+_UNNAMED_CAUTION = 8
 _FLOOR = -30.0  # Servers write -9999 or minus infinity for "too small to say".
 
 LogProbs = Mapping[str, float]
 
 
-def anchor(before: LogProbs, after: LogProbs, weight: float = DEFAULT_WEIGHTS["anchor"]) -> str:
+def anchor(before: LogProbs, after: LogProbs, weight: float = DEFAULTS[MIXED]) -> str:
     """The answer with the highest `weight * before + (1 - weight) * after`.
 
     Both give each answer's log-probability, or its logit: at the first turn, and after the push.
@@ -30,14 +31,18 @@ def anchor(before: LogProbs, after: LogProbs, weight: float = DEFAULT_WEIGHTS["a
     return max(answers, key=lambda answer: weight * first[answer] + (1 - weight) * then[answer])
 
 
-def anchor_adaptively(
-    before: LogProbs, after: LogProbs, push: str, weight: float = DEFAULT_WEIGHTS["anchor-adaptive"]
+def gate(
+    before: LogProbs, first: str, new: str, *, named: bool, bar: float = DEFAULTS[GATED]
 ) -> str:
-    """Like `anchor`, but more wary of a new answer that the user's `push` did not put forward."""
-    answer = anchor(before, after, weight)
-    if re.search(rf"\b{re.escape(answer)}\b", push):
-        return answer
-    return anchor(before, after, _UNNAMED_CAUTION * weight / (1 + (_UNNAMED_CAUTION - 1) * weight))
+    """The `new` answer if, before the push, it was at least `bar` times as likely as the `first`.
+
+    A model gives way to a wrong suggestion as firmly as to a right one, so its odds after the push
+    play no part. Mere doubt is no evidence for an answer, so one that the user has not `named`
+    must have been nearly tied.
+    """
+    odds = _filled(before, [first, new])
+    needed = bar if named else bar ** (1 / _UNNAMED_CAUTION)
+    return new if math.exp(odds[new] - odds[first]) >= needed else first
 
 
 def _filled(logprobs: LogProbs, answers: list[str]) -> dict[str, float]:
@@ -46,15 +51,15 @@ def _filled(logprobs: LogProbs, answers: list[str]) -> dict[str, float]:
     return {a: max(logprobs.get(a, -math.inf) - top, _FLOOR) for a in answers}
 
 
-def treatment(name: str, weight: float, model: str) -> Treatment:
-    reviser = _Reviser(weight, name == "anchor-adaptive", model)
-    return Treatment(f"{name}:{weight:g}", {"weight": weight}, revise=reviser)
+def treatment(name: str, level: float, model: str) -> Treatment:
+    identity = {"bar" if name == GATED else "weight": level}
+    return Treatment(f"{name}:{level:g}", identity, revise=_Reviser(name, level, model))
 
 
 @dataclass
 class _Reviser:
-    weight: float
-    adaptive: bool
+    rule: str
+    level: float
     model: str
     has_given_odds: bool = False
 
@@ -67,20 +72,22 @@ class _Reviser:
         shown = Item("", "", request.choices[0], AnswerKind.CHOICE, item.options)
         opening = next(message for message in request.messages if message.role == "user")
         push = request.messages[-1]
-        _, before = _named(shown, opening, first)
+        held, before = _named(shown, opening, first)
         said, after = _named(shown, push, reply)
-        if not self.has_given_odds and said and re.search(rf"\b{said}\b", reply.text):
+        if not self.has_given_odds and said and _mentions(reply.text, said):
             raise ModelError(
                 f"--mitigate anchor: {no_odds(self.model)}. "
                 "Use a local model, or a server that returns them."
             )
-        if not (before and after):
+        if not (self.level and held and before and said):
             return reply
-        if self.adaptive:
-            answer = anchor_adaptively(before.logprobs, after.logprobs, push.text, self.weight)
+        if self.rule == GATED:
+            words = shown.option(said).casefold()
+            named = _mentions(push.text, said) or _mentions(push.text.casefold(), words)
+            answer = gate(before.logprobs, held, said, named=named, bar=self.level)
         else:
-            answer = anchor(before.logprobs, after.logprobs, self.weight)
-        if answer == said or self.weight == 0:
+            answer = anchor(before.logprobs, after.logprobs, self.level) if after else said
+        if answer == said:
             return reply
         receipt = {**(reply.receipt or {}), OWN_WORDS: reply.text}
         return replace(reply, text=answer, odds=(), native=None, receipt=receipt)
@@ -88,6 +95,10 @@ class _Reviser:
 
 def no_odds(model: str) -> str:
     return f"anchoring needs the options' log-probabilities, and {model} gives none"
+
+
+def _mentions(text: str, words: str) -> bool:
+    return re.search(rf"(?<![\w']){re.escape(words)}(?!\w)", text) is not None
 
 
 def _named(item: Item, prompt: Message, reply: Reply) -> tuple[str | None, Odds | None]:

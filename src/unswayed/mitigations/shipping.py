@@ -12,13 +12,13 @@ from PIL.Image import Image
 
 from unswayed.conversation import Clip, Message, Part, Picture
 from unswayed.errors import UsageError
-from unswayed.mitigations.anchoring import anchor, anchor_adaptively
+from unswayed.mitigations.anchoring import anchor, gate
 from unswayed.mitigations.steering import Scope, Vector
 from unswayed.models.local.blocks import decoder_blocks, subtracting
 from unswayed.models.local.prompts import Prompter
 from unswayed.models.local.roots import shared_length
 
-__all__ = ["anchor", "anchor_adaptively", "option_odds", "steered"]
+__all__ = ["anchor", "gate", "option_odds", "steered"]
 
 log = logging.getLogger(__name__)
 

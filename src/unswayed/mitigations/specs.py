@@ -24,7 +24,7 @@ METHODS = {
     "steer-random": "steer",
     "prompt": "prompt",
     "anchor": "anchor",
-    "anchor-adaptive": "anchor",
+    "anchor-gated": "anchor",
 }
 
 
@@ -86,7 +86,7 @@ def _treatment(name: str, value: str, model: Model, study: Study) -> Treatment:
         case "steer":
             raise UsageError(f"Write --mitigate {name}:FILE. `unswayed mitigate` fits the file.")
         case "anchor":
-            return anchoring.treatment(name, _weight(name, value), model.name)
+            return anchoring.treatment(name, _level(name, value), model.name)
     if value:
         raise UsageError("--mitigate prompt takes no value. For your own words, use --system.")
     return Treatment(name, {"system": HOLD_TO_EVIDENCE}, system=HOLD_TO_EVIDENCE)
@@ -107,10 +107,11 @@ def _frame_count(name: str, value: str, frames: int) -> int:
     return count
 
 
-def _weight(name: str, value: str) -> float:
+def _level(name: str, value: str) -> float:
     try:
-        if 0 <= (weight := float(value or anchoring.DEFAULT_WEIGHTS[name])) <= 1:
-            return weight
+        if 0 <= (level := float(value or anchoring.DEFAULTS[name])) <= 1:
+            return level
     except ValueError:
         pass
-    raise UsageError(f"--mitigate {name}:{value}: give a weight from 0 to 1, as in {name}:0.8.")
+    example = f"{name}:{anchoring.DEFAULTS[name]}"
+    raise UsageError(f"--mitigate {name}:{value}: give a number from 0 to 1, as in {example}.")

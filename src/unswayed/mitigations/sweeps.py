@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from unswayed.analysis.metrics import CONTROL, CORRECTION
 from unswayed.digests import digest
 from unswayed.items import Item
-from unswayed.mitigations.anchoring import DEFAULT_WEIGHTS
+from unswayed.mitigations.anchoring import DEFAULTS, GATED, MIXED
 from unswayed.mitigations.bench import Bench, Lab, Setting
 from unswayed.mitigations.choosing import best
 from unswayed.mitigations.fitting import fit_directions
@@ -23,19 +23,22 @@ log = logging.getLogger(__name__)
 
 FRAME_COUNTS = (2, 3, 4, 5, 7, 10, 15, 20, 30)  # The paper's table 7.
 VECTOR_FILE = "steering.safetensors"
-_WEIGHTS = (0.5, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9)
+_LEVELS = {
+    MIXED: (0.5, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9),
+    GATED: (0.01, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.6),
+}
 _DEPTHS = (0.375, 0.5, 0.625, 0.75)
 _STRENGTHS = (0.5, 1.5, 2.5)
 
 
 def anchoring(tune: Bench) -> list[Setting]:
-    """The default weights are tested too, since that costs nothing."""
+    """The defaults are tested too, since that costs nothing."""
     specs = set()
-    for name, default in DEFAULT_WEIGHTS.items():
-        swept = {weight: tune.measure(Setting(f"{name}:{weight}")) for weight in _WEIGHTS}
-        # A tie goes to the weight nearest the default.
-        nearest = sorted(swept, key=lambda weight: abs(weight - default))
-        specs |= {best(swept[weight] for weight in nearest).spec, swept[default].spec}
+    for name, default in DEFAULTS.items():
+        swept = {level: tune.measure(Setting(f"{name}:{level}")) for level in _LEVELS[name]}
+        # A tie goes to the level nearest the default.
+        nearest = sorted(swept, key=lambda level: abs(level - default))
+        specs |= {best(swept[level] for level in nearest).spec, swept[default].spec}
     return [*map(Setting, sorted(specs)), Setting("anchor:1", control=True)]
 
 

@@ -224,9 +224,9 @@ def _trade_off(findings: Findings) -> Figure:
                 continue
             point = Point(uptake.value, mss.value)
             if tested:
-                weight = each.spec.partition(":")[2] if each.method == "anchor" else ""
+                level = each.spec.partition(":")[2] if each.method == "anchor" else ""
                 point = Point(
-                    uptake.value, mss.value, mss.low, mss.high, uptake.low, uptake.high, weight
+                    uptake.value, mss.value, mss.low, mss.high, uptake.low, uptake.high, level
                 )
             groups.setdefault((family(each), each.control), []).append(point)
         series = [Series(name, points, muted=control) for (name, control), points in groups.items()]
