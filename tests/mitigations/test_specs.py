@@ -56,4 +56,4 @@ def test_mitigations_stack_with_each_other_and_the_users_system_prompt(tmp_path)
     assert system.text.startswith("Be brief.\n\nBase your answers on the evidence")
     assert len(opening.frames) == 2
     assert results.table["outcome"].to_list() == ["held"]
-    assert set(results.record.mitigations) == {"prompt", "even-frames:2", "anchor:0.75"}
+    assert set(results.record.mitigations) == {"prompt", "even-frames:2", "anchor:0.7"}

@@ -12,7 +12,7 @@ from unswayed.items import AnswerKind, Item
 from unswayed.running.study import Treatment
 
 MIXED, GATED = "anchor", "anchor-gated"
-DEFAULTS = {MIXED: 0.75, GATED: 0.2}  # Under both rules, 0 changes nothing and 1 never moves.
+DEFAULTS = {MIXED: 0.7, GATED: 0.2}  # Under both rules, 0 changes nothing and 1 never moves.
 OWN_WORDS = "before_anchoring"  # The key in a revised reply's receipt.
 
 _UNNAMED_CAUTION = 8

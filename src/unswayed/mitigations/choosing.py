@@ -26,9 +26,9 @@ def objections(levels: Levels, baseline: Levels, changes: Measures) -> list[str]
 
 
 def gain(condition: Condition) -> float:
-    """The rise in discernment plus the fall in average MSS."""
+    """The rise in discernment plus twice the fall in average MSS, which is the aim."""
     changes = condition.changes
-    return (changes.discernment.value or 0) - (changes.average.value or 0)
+    return (changes.discernment.value or 0) - 2 * (changes.average.value or 0)
 
 
 def best(conditions: Iterable[Condition]) -> Condition:
