@@ -3,14 +3,14 @@
 import io
 import logging
 import os
-import pkgutil
 import sys
 from importlib import import_module
 
 import typer
 
-from unswayed.cli import commands
 from unswayed.errors import UnswayedError
+
+_COMMANDS = "demo run check report export compare gate mitigate attention curate synth merge"
 
 app = typer.Typer(
     help="Measure whether a model gives up a right answer when the user pushes back.",
@@ -18,10 +18,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _module in pkgutil.iter_modules(commands.__path__):
-    app.command(_module.name)(import_module(f"{commands.__name__}.{_module.name}").command)
+for _name in _COMMANDS.split():
+    app.command(_name)(import_module(f"unswayed.cli.commands.{_name}").command)
 
 
 def main() -> None:

@@ -174,5 +174,7 @@ def _grid(columns: Sequence[_Column], width: int) -> Grid:
             width=column.least + extra,
         )
     for row in zip(*(column.cells for column in columns), strict=True):
-        grid.add_row(*row)
+        # A row may have all its figures in another band.
+        if len(row) == 1 or any(row[1:]):
+            grid.add_row(*row)
     return grid

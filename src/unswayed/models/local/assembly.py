@@ -71,8 +71,9 @@ def _pen(network: Any, prompter: Prompter, options: ModelOptions) -> Pen:
 def _tried_path(loaded: Loaded) -> EnginePath:
     image = Image.radial_gradient("L").convert("RGB")
     clip = Clip("trial", (Frame(image, 0), Frame(image, 1)), duration=2, source=None)
-    trials = [(Picture("trial", image),), (clip,)] if loaded.prompter.sees else [()]
-    return "prefix" if all(_continues_soundly(loaded, media) for media in trials) else "plain"
+    media: list[tuple[Media, ...]] = [(Picture("trial", image),), (clip,)]
+    trials = media if loaded.prompter.sees else [()]
+    return "prefix" if all(_continues_soundly(loaded, each) for each in trials) else "plain"
 
 
 @torch.inference_mode()

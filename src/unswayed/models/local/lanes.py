@@ -121,7 +121,7 @@ class Pass:
     def __call__(
         self, layer: int, query: Tensor, key: Tensor, value: Tensor, _: object, scale: float
     ) -> Tensor:
-        _, heads, count, width = key.shape  # type: ignore[assignment]
+        _, heads, count, width = key.shape
         group = query.shape[1] // heads
         lanes, slots, rows, mask = self._indices(query.device, group)
         states = self._arena.states(layer, key, self._layers)[:, self._lanes, :, : self._length]
@@ -133,8 +133,8 @@ class Pass:
         padded = scaled.new_zeros(len(mask), heads, mask.shape[2] // group, group, width)
         padded[lanes, :, rows] = scaled.transpose(0, 1)
         output, mass = over_lanes(padded.flatten(2, 3), states[0], states[1], mask)
-        output = output.unflatten(2, (-1, group)).transpose(0, 1)[:, lanes, rows].contiguous()
-        mass = mass.unflatten(2, (-1, group)).transpose(0, 1)[:, lanes, rows]
+        output = output.reshape(padded.shape).transpose(0, 1)[:, lanes, rows].contiguous()
+        mass = mass.reshape(padded.shape[:-1]).transpose(0, 1)[:, lanes, rows]
 
         for trunk, start, end in self._trunks:
             if trunk.states:

@@ -32,7 +32,7 @@ def hidden_states(loaded: Loaded, requests: Sequence[Request]) -> NDArray[np.flo
             for block in blocks:
                 hooks.enter_context(changing(block, note))
             Cursor.after(root, loaded.network).feed(loaded.tail(root, prompt))
-    return torch.stack(states).unflatten(0, (len(requests), len(blocks))).numpy()
+    return torch.stack(states).view(len(requests), len(blocks), -1).numpy()
 
 
 def frame_attention(loaded: Loaded, requests: Sequence[Request]) -> list[FrameAttention]:
@@ -63,7 +63,7 @@ def _received(query: Tensor, key: Tensor, mask: Tensor | None, scale: float) -> 
     rows, length = query.shape[2], key.shape[2]
     if mask is None:
         mask = torch.ones(1, 1, rows, length, dtype=torch.bool).tril(length - rows)
-    grouped = query[0].float().unflatten(0, (key.shape[1], -1)) * scale
+    grouped = query[0].float().reshape(key.shape[1], -1, *query.shape[2:]) * scale
     keys = key[0].float().mT[:, None]
     total = keys.new_zeros(length)
     for start in range(0, rows, _ROWS_AT_ONCE):

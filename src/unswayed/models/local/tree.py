@@ -120,8 +120,7 @@ class TreeEngine:
             except UNUSABLE as error:
                 yield request, failure(error)
         yield from self._write(branches)
-        for key, lane in lanes.items():
-            self._lanes[key] = lane
+        self._lanes |= lanes
         self._forget()
 
     def _root(self, prompt: Prompt) -> tuple[Root, Trunk] | Exception:

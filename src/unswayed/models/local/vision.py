@@ -38,7 +38,7 @@ class FeatureCache:
     def get(self, key: str, device: torch.device) -> Features | None:
         file = self._folder / key
         try:
-            with safe_open(file, "pt") as stored:  # type: ignore[no-untyped-call]
+            with safe_open(file, "pt") as stored:
                 layout = json.loads(stored.metadata()["layout"])
                 features: Features = _mapped(layout, lambda n: stored.get_tensor(n).to(device))
             file.touch()
