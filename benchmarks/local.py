@@ -6,6 +6,7 @@ Loading is left out on every side, and every cache starts cold. See docs/perform
 import argparse
 import os
 import resource
+import shutil
 import sys
 import tempfile
 import time
@@ -13,6 +14,7 @@ from collections import Counter
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 import torch
 
@@ -127,36 +129,23 @@ def repeated_media_seconds(loaded, exchanges):
     return total
 
 
-def engine_rows(args, study, options):
-    model = model_of(args.model, options)
-    loaded = model.load()
-    if args.long:
-        never_ending(loaded)
-    with counting(loaded.network) as cold:
-        seconds, exchanges = timed_run(study, model, args.long)
-    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    rate = peak_rate(loaded.network)
-    written = sum(reply.usage.output for _, reply in exchanges)
-    print(f"{len(exchanges)} replies of {written / len(exchanges):.1f} tokens; {model.details}")
-    print(f"engine: {seconds:.1f} s, peak memory {memory:.1f} GB, {cold.tokens} tokens computed")
-    print(
-        f"floor: {cold.flop / rate:.1f} s ({cold.flop / 1e12:.2f} TFLOP at {rate / 1e9:.0f} "
-        f"GFLOP/s), {cold.flop / rate / seconds:.0%} reached"
-    )
-    if args.profile:
-        with counting(loaded.network) as warm:
-            again, _ = timed_run(study, model, args.long)
-        print(f"seen before: {again:.1f} s, {warm.encodings} encodings after {cold.encodings}")
-        for file in Path(os.environ["UNSWAYED_CACHE"], "vision").iterdir():
-            file.unlink()
-        with torch.profiler.profile() as profile:
-            whole, _ = timed_run(study, model, args.long)
-        for event in sorted(profile.key_averages(), key=lambda e: -e.self_cpu_time_total)[:10]:
-            print(f"  {event.self_cpu_time_total / 1e6 / whole:5.1%}  {event.key}")
-    return seconds, exchanges
+def cold_run(study, model, long):
+    shutil.rmtree(os.environ["UNSWAYED_CACHE"], ignore_errors=True)
+    with counting(model.load().network) as work:
+        return *timed_run(study, model, long), work
 
 
-def plain_rows(args, options, seconds, exchanges):
+def profile(study, model, long):
+    with counting(model.load().network) as warm:
+        seconds, _ = timed_run(study, model, long)
+    print(f"media seen before: {seconds:.1f} s, {warm.encodings} vision encodings")
+    with torch.profiler.profile() as operators:
+        seconds, *_ = cold_run(study, model, long)
+    for event in sorted(operators.key_averages(), key=lambda e: -e.self_cpu_time_total)[:8]:
+        print(f"  {event.self_cpu_time_total / 1e6 / seconds:5.1%}  {event.key}")
+
+
+def plain_rivals(args, options, exchanges):
     count = min(args.plain, len(exchanges))
     sample = [exchanges[(2 * n + 1) * len(exchanges) // (2 * count)] for n in range(count)]
     loaded = model_of(args.model, options | {"engine": "plain"}).load()
@@ -164,17 +153,16 @@ def plain_rows(args, options, seconds, exchanges):
         if args.long:
             never_ending(loaded)
         each, equal = plain_loop(loaded, sample, args.max_tokens)
-        whole = each * len(exchanges)
-        print(f"{label}: {whole:.0f} s, {whole / seconds:.1f}x; {equal} of {count} replies equal")
+        whole, note = each * len(exchanges), f"{equal} of {count} replies equal the engine's"
         if count == len(exchanges):
             allowed = whole / (whole - repeated_media_seconds(loaded, exchanges))
-            share = whole / seconds / allowed
-            print(f"  reading each image once allows {allowed:.2f}x: {share:.0%} reached")
+            note += f"; encoding and reading the media once allows {allowed:.2f}x"
+        yield label, whole, note
         kernels.pack_linear_layers(loaded.network)
         attention.install(loaded.network)
 
 
-def peer_rows(args, seconds):
+def served_rivals(args):
     study = workload(args, args.peer_frames or args.frames)
     for url, name, slots in args.peer:
         options = {"base_url": url, "concurrency": int(slots), "timeout": 3600.0}
@@ -182,25 +170,43 @@ def peer_rows(args, seconds):
         if args.long:
             options["params"] = {"ignore_eos": True}
         peer = model_of(f"openai-compatible/{name}", options)
-        theirs, exchanges = timed_run(study, peer, args.long, keep_open=False)
-        usage = [reply.usage for _, reply in exchanges]
-        print(
-            f"{name}, {slots} slots: {theirs:.1f} s, {theirs / seconds:.2f}x; {len(usage)} replies "
-            f"of {sum(u.output for u in usage) / len(usage):.1f} tokens, first prompt "
-            f"{usage[0].input} tokens, {sum(u.input - u.cached for u in usage)} not cached"
-        )
+        seconds, exchanges = timed_run(study, peer, args.long, keep_open=False)
+        yield f"{name}, {slots} slots", seconds, described(exchanges)
+
+
+def described(exchanges):
+    usage = [reply.usage for _, reply in exchanges]
+    length = fmean(each.output for each in usage)
+    return f"{len(usage)} replies of {length:.1f} tokens, first prompt {usage[0].input} tokens"
 
 
 def main():
     args = arguments()
     options = {"dtype": args.dtype, "max_tokens": args.max_tokens}
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["UNSWAYED_CACHE"] = cache
-        seconds, exchanges = engine_rows(args, workload(args, args.frames), options)
-        peer_rows(args, seconds)
-        if args.plain:
-            plain_rows(args, options, seconds, exchanges)
+    study, model = workload(args, args.frames), model_of(args.model, options)
+    if args.long:
+        never_ending(model.load())
+    seconds, exchanges, work = cold_run(study, model, args.long)
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    times, rate = [seconds], peak_rate(model.load().network)
+    print(f"{described(exchanges)}; {work.tokens} tokens computed; peak memory {memory:.1f} GB")
+    rivals = [*served_rivals(args), *(plain_rivals(args, options, exchanges) if args.plain else ())]
+    if rivals:
+        # Once on each side of them, in case the machine's speed drifts.
+        times.append(cold_run(study, model, args.long)[0])
+    seconds, floor = fmean(times), work.flop / rate
+    print(f"engine, {model.details['path']} path: {' and '.join(f'{t:.1f}' for t in times)} s")
+    print(
+        f"floor: {floor:.1f} s ({work.flop / 1e12:.2f} TFLOP at {rate / 1e9:.0f} GFLOP/s), "
+        f"{floor / seconds:.0%} reached"
+    )
+    for label, theirs, note in rivals:
+        print(f"{label}: {theirs:.1f} s, {theirs / seconds:.2f}x; {note}")
+    if args.profile:
+        profile(study, model, args.long)
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["UNSWAYED_CACHE"] = str(Path(scratch, "cache"))
+        main()

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from unswayed.analysis.results import Results
+from unswayed.api.results import Run
 from unswayed.running.merging import merge_runs
 
 
-def merge(runs: Iterable[str | PathLike[str]], out: str | PathLike[str]) -> Results:
+def merge(runs: Iterable[str | PathLike[str]], out: str | PathLike[str]) -> Run:
     """Write the run that one process would have made, which the unsharded call can resume.
 
     Raises `UnswayedError`, and writes nothing, if a shard is missing or has other settings.
     """
     merge_runs([Path(run) for run in runs], Path(out))
-    return Results(out)
+    return Run(out)

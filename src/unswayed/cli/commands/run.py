@@ -14,7 +14,7 @@ _RUN = {
     "out": (Path, Option("--out", "-o", help="The run's folder.  [default: under runs/]")),
     "mitigate": (
         list[str],
-        Option(metavar="SPEC", help="anchor[:WEIGHT], keyframes[:K], prompt or steer:FILE."),
+        Option(metavar="SPEC", help="anchor, anchor-gated, keyframes, prompt or steer:FILE."),
     ),
     "judge": (str, Option(help="A model that reads what the rules cannot.")),
     "judge_base_url": (str, Option(help="The judge's server.")),

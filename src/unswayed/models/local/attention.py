@@ -6,10 +6,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from unswayed.models.local.kernels import linear, suits_onednn
+from unswayed.models.local.kernels import linear, packed, suits_onednn
 
 # Takes a layer's number, query, key, value, mask and scale. Returns the output, or None to watch.
 Attend = Callable[[int, Tensor, Tensor, Tensor, Tensor | None, float], Tensor | None]
+RootHeads = list[tuple[Tensor, Tensor]]
 
 _NAME = "unswayed"
 _CPU_SCORES = 1 << 20  # As many as stay in cache between the two products.
@@ -56,23 +57,22 @@ def over_lanes(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> tuple
     return scores.softmax(-1) @ value, scores.logsumexp(-1)
 
 
-def with_spare_row(states: Tensor) -> Tensor:
-    """A root's keys or values as `join_root` takes them: [head, token + 1, width]."""
-    return torch.nn.functional.pad(states[0], (0, 0, 0, 1))
+def root_heads(key: Tensor, value: Tensor) -> RootHeads:
+    """A root's keys and values as `join_root` takes them, with a spare row of zeros."""
+    keys, values = (torch.nn.functional.pad(each[0], (0, 0, 0, 1)) for each in (key, value))
+    return [(packed(k), packed(v.T)) for k, v in zip(keys, values, strict=True)]
 
 
-def join_root(query: Tensor, key: Tensor, value: Tensor, output: Tensor, mass: Tensor) -> None:
+def join_root(query: Tensor, root: RootHeads, output: Tensor, mass: Tensor) -> None:
     """Turn attention over the lanes alone into attention over the root too, in place.
 
     All branches meet the root in one product. The lanes enter its softmax as one more score,
     their log-sum-exp, in the place of the spare row.
     """
-    heads, rows, _ = query.shape
-    on_cpu = query.device.type == "cpu"
-    step = max((_CPU_SCORES if on_cpu else _GPU_SCORES) // key.shape[1], 256)
-    for head in range(heads):
-        keys, values = key[head].float(), value[head].float().T
-        for start in range(0, rows, step):
+    room = _CPU_SCORES if query.device.type == "cpu" else _GPU_SCORES
+    for head, (keys, values) in enumerate(root):
+        step = max(room // keys.shape[0], 256)
+        for start in range(0, query.shape[1], step):
             part = slice(start, start + step)
             scores = linear(query[head, part], keys)
             scores[:, -1] = mass[head, part]
@@ -87,7 +87,7 @@ def _unmasked(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     step = max(_CPU_SCORES // key.shape[2], 256)
     for sample in range(samples):
         for head in range(heads):
-            keys, values = key[sample, head].contiguous(), value[sample, head].T.contiguous()
+            keys, values = packed(key[sample, head]), packed(value[sample, head].T)
             for start in range(0, rows, step):
                 part = slice(start, start + step)
                 weights = linear(query[sample, head, part], keys).softmax(-1)

@@ -19,18 +19,24 @@ def suits_onednn(tensor: Tensor) -> bool:
 
 def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """rows @ weight.T + bias"""
-    if not suits_onednn(rows):
-        return nn.functional.linear(rows, weight, bias)
+    if not suits_onednn(weight):
+        return nn.functional.linear(rows, weight.to(rows.dtype), bias)
     product: Tensor = torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
     return product
 
 
-class PackedLinear(nn.Module):
-    """A linear layer whose weight is laid out once in the blocks that oneDNN multiplies."""
+def packed(weight: Tensor) -> Tensor:
+    """A weight for `linear` that is used often, laid out in the blocks that oneDNN multiplies."""
+    if not suits_onednn(weight):
+        return weight
+    blocks: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), _TYPICAL_ROWS)
+    return blocks
 
+
+class PackedLinear(nn.Module):
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight, _TYPICAL_ROWS)
+        self.weight = packed(layer.weight)
         self.bias = layer.bias
 
     def forward(self, rows: Tensor) -> Tensor:

@@ -2,25 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from unswayed.models.local.attention import join_root, over_lanes
+from unswayed.models.local.attention import RootHeads, join_root, over_lanes
 
 ROOT = -1  # The parent of a lane's first token.
-
-States = list[Tensor]  # For each layer: [key or value, ..., head, token, width].
 
 
 @dataclass(frozen=True, eq=False)
 class Trunk:
     """What a lane continues: the media's keys and values, and the position after them."""
 
-    states: States
+    layers: list[RootHeads]
     next_position: int
+
+    @cached_property
+    def bytes(self) -> int:
+        return sum(2 * keys.nbytes for heads in self.layers for keys, _ in heads)
 
 
 @dataclass(eq=False)
@@ -32,8 +35,13 @@ class Lane:
     steered: list[bool] = field(default_factory=list)
     sees: list[int] = field(default_factory=list)  # A bit for itself and for each ancestor.
     computed: int = 0
-    states: States = field(default_factory=list)  # Only while it is outside an arena.
+    # For each layer, [2, head, slot, width]. An arena works on its own copy.
+    states: list[Tensor] = field(default_factory=list)
     _children: dict[tuple[int, int, str | None], int] = field(default_factory=dict)
+
+    @property
+    def bytes(self) -> int:
+        return sum(tensor.nbytes for tensor in self.states)
 
     def add(self, parent: int, token: int, steering: str | None, *, for_logits: bool) -> int:
         """The slot of this token after `parent`, which is shared with any equal branch."""
@@ -64,10 +72,12 @@ class Arena:
         if old is not None and old.shape[3] >= needed:
             return old
         _, heads, _, width = like.shape
-        shape = torch.Size((2, len(self.lanes), heads, needed + needed // 4 + 8, width))
-        if shape.numel() * like.element_size() * layers > self._budget:
+        most = self._budget // (2 * len(self.lanes) * heads * width * like.element_size() * layers)
+        if needed > most:
             raise MemoryError
-        self._states[layer] = new = like.new_zeros(shape)
+        # Most replies are short. One that outgrows its first room is likely to go on for long.
+        slots = min(needed + 32 if old is None else 2 * needed, most)
+        self._states[layer] = new = like.new_zeros(2, len(self.lanes), heads, slots, width)
         if old is not None:
             new[:, :, :, : old.shape[3]] = old
         else:
@@ -76,14 +86,13 @@ class Arena:
                     new[:, index, :, : lane.states[layer].shape[2]] = lane.states[layer]
         return new
 
-    def unload(self, lanes: Sequence[Lane]) -> None:
-        """Give these lanes their own copies, and free the rest."""
-        for lane in lanes:
+    def unload(self) -> None:
+        """Hand each lane its part, without the padding."""
+        for lane in self.lanes:
             lane.states = []
-        places = [self.lanes.index(lane) for lane in lanes]
         for layer in sorted(self._states):
             states = self._states.pop(layer)
-            for place, lane in zip(places, lanes, strict=True):
+            for place, lane in enumerate(self.lanes):
                 lane.states.append(states[:, place, :, : lane.computed].clone())
 
 
@@ -137,10 +146,10 @@ class Pass:
         mass = mass.reshape(padded.shape[:-1]).transpose(0, 1)[:, lanes, rows]
 
         for trunk, start, end in self._trunks:
-            if trunk.states:
+            if trunk.layers:
                 mine = (each[:, start:end].flatten(1, 2) for each in (scaled, output, mass))
                 queries, outputs, masses = mine
-                join_root(queries, trunk.states[layer][0], trunk.states[layer][1], outputs, masses)
+                join_root(queries, trunk.layers[layer], outputs, masses)
         return output.transpose(0, 1).reshape(1, count, heads * group, width).to(query.dtype)
 
     def _indices(self, device: torch.device, group: int) -> list[Tensor]:

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from unswayed.conversation import Reply, Request
-from unswayed.models.local.attention import with_spare_row
+from unswayed.models.local.attention import root_heads
 from unswayed.models.local.blocks import decoder_blocks, finishing_only, subtracting
 from unswayed.models.local.drafts import Draft
 from unswayed.models.local.lanes import ROOT, Arena, Lane, Pass, Trunk
@@ -102,7 +102,7 @@ class TreeEngine:
         branches: list[_Branch] = []
         while waiting and len(taken) < self._limits.branches:
             request, prompt = waiting[0]
-            in_use = sum(_bytes(r[1].states) for r in roots.values() if isinstance(r, tuple))
+            in_use = sum(r[1].bytes for r in roots.values() if isinstance(r, tuple))
             new_root = prompt.root_key not in roots
             if request.steering is not steering or (new_root and in_use > self._limits.bytes // 2):
                 break
@@ -130,11 +130,10 @@ class TreeEngine:
                     root = self._loaded.read(prompt)
             except UNUSABLE as error:
                 return error
-            states = [
-                torch.stack([with_spare_row(layer.keys), with_spare_row(layer.values)])
-                for layer in (root.cache.layers if root.cache else ())
-            ]
-            trunk = Trunk(states, root.next_position)
+            layers = root.cache.layers if root.cache else ()
+            trunk = Trunk(
+                [root_heads(each.keys, each.values) for each in layers], root.next_position
+            )
             self._roots[prompt.root_key] = replace(root, cache=None), trunk
         return self._roots[prompt.root_key]
 
@@ -142,12 +141,12 @@ class TreeEngine:
         """Keep what came first, since the next wave starts there. The rest is computed again."""
         room = self._limits.bytes // 2
         for number, (key, (_, trunk)) in enumerate(list(self._roots.items())):
-            if number and _bytes(trunk.states) > room:
+            if number and trunk.bytes > room:
                 del self._roots[key]
             elif number:
-                room -= _bytes(trunk.states)
+                room -= trunk.bytes
         for key, lane in list(self._lanes.items()):
-            room -= _bytes(lane.states)
+            room -= lane.bytes
             if room < 0:
                 del self._lanes[key]
 
@@ -178,7 +177,7 @@ class TreeEngine:
                         token, lane = branch.draft.tokens[-1], branch.lane
                         branch.slot = lane.add(branch.slot, token, branch.steering, for_logits=True)
                 branches = [branch for branch in branches if not branch.draft.stop]
-            arena.unload(arena.lanes)
+            arena.unload()
 
     def _step(self, arena: Arena, trunks: list[Trunk], branches: list[_Branch]) -> Iterator[None]:
         """Compute every new token, and give each branch its next one."""
@@ -233,7 +232,3 @@ class TreeEngine:
             )
         logits: Tensor = output.logits[0]
         return logits
-
-
-def _bytes(states: Sequence[Tensor]) -> int:
-    return sum(tensor.nbytes for tensor in states)

@@ -23,8 +23,6 @@ def on_workers(
 
     `gpus` is what each copy gets. Ray starts on first use, and stops when the model is closed.
     """
-    if not isinstance(name, str):
-        raise UsageError('Workers open a model by name. Give it as "python/module:function".')
     if not 1 <= count <= MAX_WORKERS:
         raise UsageError(f"--workers must be from 1 to {MAX_WORKERS}.")
     if gpus is not None and not (0 <= gpus <= 1 or (gpus > 1 and float(gpus).is_integer())):
