@@ -109,6 +109,9 @@ def _plans(
 
     if len({folder(model) for model in opened}) < len(opened):
         raise UsageError("Two of the models would share a folder. Name each model once.")
+    if options.get("workers") is None:
+        for model in opened:
+            _ = model.identity  # Finds or fetches a local model's files.
     return [
         _Plan(replace(study, treatments=treatments(specs, m, study)), m, judge, folder(m))
         for m in opened
