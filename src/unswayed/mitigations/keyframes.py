@@ -134,7 +134,7 @@ def by_scoring(count: int) -> Selector:
         return [Request((message,), choices=("Yes", "No"), max_tokens=1) for message in alone]
 
     def choose(_: str, clip: Clip, replies: Sequence[Reply]) -> Choice:
-        if not all(reply.odds for reply in replies):
+        if not all(reply.odds and len(reply.odds[0].logprobs) == 2 for reply in replies):
             return Choice(problem="the model gave no odds for Yes and No")
         doubt = [r.odds[0].logprobs["No"] - r.odds[0].logprobs["Yes"] for r in replies]
         return Choice(sorted(range(len(doubt)), key=doubt.__getitem__)[:count])
