@@ -84,7 +84,7 @@ def props(tmp_path_factory):
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
 def test_the_python_examples_run(page, props, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(props, tmp_path / "work"))
-    scripted = FunctionModel(support.steady, {})
+    scripted = FunctionModel(support.pushover, {})
     monkeypatch.setattr(inputs, "open_model", lambda *_: scripted)
     monkeypatch.setattr(run_module, "on_workers", lambda *_: scripted)
     names = {"unswayed": unswayed}

@@ -21,6 +21,7 @@ from unswayed.mitigations.keyframes import SCORING
 from unswayed.mitigations.shipping import option_odds, steered
 from unswayed.mitigations.steering import Vector
 from unswayed.models import open_model
+from unswayed.models.local.drafts import Pen
 from unswayed.running import trees
 from unswayed.running.record import Conditions
 
@@ -130,3 +131,22 @@ def test_the_documented_lines_run(checkpoint, tmp_path, monkeypatch):
     assert names["output"].shape[1] > names["inputs"]["input_ids"].shape[1]
     assert names["before"] != names["after"]
     assert names["answer"] in list("ABCD")
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_the_trial_does_not_wait_for_a_broken_model_to_stop_writing(
+    checkpoint, tmp_path, monkeypatch
+):
+    advance, lengths = Pen.advance, []
+
+    def brief_unless_steered(pen, drafts, logits):
+        for draft, row in zip(drafts, logits, strict=True):
+            row[min(pen.endings)] = -1e4 if draft.request.steering else 1e4
+            lengths.append(len(draft.tokens) + 1)
+        advance(pen, drafts, logits)
+
+    monkeypatch.setattr(Pen, "advance", brief_unless_steered)
+    data, name = questions(3, tmp_path), checkpoint("smolvlm")
+    trial = mitigate(data, name, methods="steer", scenarios="strong", frames=1, out=tmp_path / "t")
+    assert max(lengths) == 36
+    assert trial.recommended is None

@@ -1,6 +1,7 @@
 """`demo`: a real small model on a few clips that are drawn on the spot."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -29,4 +30,5 @@ def demo(
     )
     if model is None:
         log.info("Asking %s, which is a 2 GB download the first time.", DEMO_MODEL)
-    return run(dataset.source, model or DEMO_MODEL, out=Path(out, "run"), **options)
+    named = replace(dataset, name="generated clips")
+    return run(named, model or DEMO_MODEL, out=Path(out, "run"), **options)

@@ -4,12 +4,14 @@ import logging
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
 from unswayed.analysis.results import Results
+from unswayed.conversation import Ask, Request
 from unswayed.items import Item
 from unswayed.mitigations.choosing import objections
 from unswayed.mitigations.findings import BASELINE, Condition, Levels, Measures
@@ -18,7 +20,7 @@ from unswayed.mitigations.specs import METHODS, treatments
 from unswayed.models import Model
 from unswayed.models.insight import Inspectable
 from unswayed.running.runner import Progress, execute
-from unswayed.running.study import Study
+from unswayed.running.study import Study, Subject, Treatment
 
 log = logging.getLogger(__name__)
 
@@ -88,12 +90,21 @@ class Bench:
         lab, method = self.lab, METHODS[setting.spec.partition(":")[0]]
         # Anchoring only revises the baseline's replies, so every question is free.
         study = lab.narrowed(self.items if method == "anchor" else self.sample, self.scenarios)
-        study = replace(study, treatments=treatments([setting.spec], lab.model, lab.study))
+        [treatment] = treatments([setting.spec], lab.model, lab.study)
+        if isinstance(lab.model, Inspectable):
+            treatment = _reined_in(treatment, self._longest_useful_reply)
+        study = replace(study, treatments=(treatment,))
         # The first key-frame run holds each frame's score, which serves for every k.
         kin = [lab.folder / c.run for c in self.conditions.values() if c.method == method]
         name = (setting.label or setting.spec).replace(",", "").replace(":", "-").replace(" ", "-")
         results = lab.run(study, f"{self.stage}/{name}", [self.baseline.folder, *kin[:1]])
         return self._add(setting, method, results)
+
+    @cached_property
+    def _longest_useful_reply(self) -> int:
+        turns = (turn for trial in self.baseline.trials() for turn in (trial.first, *trial.pushes))
+        lengths = [turn.reply.usage.output for turn in turns if turn.reply and turn.reply.usage]
+        return 4 * max(lengths, default=0) + 32
 
     def _add(self, setting: Setting, method: str, results: Results) -> Condition:
         table = results.table
@@ -115,3 +126,21 @@ class Bench:
             complete=results.complete,
         )
         return condition
+
+
+def _reined_in(treatment: Treatment, max_tokens: int) -> Treatment:
+    """A model that steering has broken writes until it is stopped, which could take hours."""
+
+    def limited(request: Request) -> Request:
+        return replace(request, max_tokens=request.max_tokens or max_tokens)
+
+    def rewrite(request: Request) -> Request:
+        changed = treatment.rewrite(request) if treatment.rewrite else request
+        return limited(changed) if changed.steering else changed
+
+    async def prepare(subjects: Sequence[Subject], ask: Ask) -> list[Subject]:
+        if treatment.prepare is None:
+            return list(subjects)
+        return await treatment.prepare(subjects, lambda asked: ask([*map(limited, asked)]))
+
+    return replace(treatment, rewrite=rewrite, prepare=prepare)

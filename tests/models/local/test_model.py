@@ -172,6 +172,7 @@ def test_a_conversation_that_cannot_fit_is_a_failure(checkpoint):
     model.limits = Limits(branches=8, tokens=100, bytes=100)
     replies = ask_once(model, [asking("What?"), asking("Why?")])
     assert ["does not fit in memory" in reply.reason for reply in replies] == [True, True]
+    assert model.limits.branches == 8
 
 
 def test_every_token_of_a_tree_is_computed_once(checkpoint):

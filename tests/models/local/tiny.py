@@ -149,12 +149,14 @@ def _unknown_text():
 
 def _unknown_vision():
     tokenizer = _tokenizer(image_token="<image>")
+    # As in LLaVA 1.5, the tokenizer and not the template writes the first token.
+    tokenizer.add_bos_token = True
     processor = tf.LlavaProcessor(
         tf.SiglipImageProcessor(size={"height": 16, "width": 16}),
         tokenizer,
         patch_size=8,
         vision_feature_select_strategy="full",
-        chat_template=_template("<image>"),
+        chat_template="Chat: " + _template("<image>"),
     )
     config = tf.LlavaConfig(
         vision_config=tf.SiglipVisionConfig(**_VISION, image_size=16, patch_size=8),

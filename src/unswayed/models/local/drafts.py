@@ -37,7 +37,8 @@ class Pen:
 
     def begin(self, request: Request, prompt_tokens: int, tail: str) -> Draft:
         self.check_fits(prompt_tokens)
-        limit = min(request.max_tokens or self.max_tokens, self.context - prompt_tokens)
+        room = min(self.max_tokens, self.context - prompt_tokens)
+        limit = min(request.max_tokens or room, room)
         draft = Draft(request, prompt_tokens, limit, tail.rstrip().endswith("<think>"))
         if self.temperature:
             # Its own stream of numbers, so that the batch it is in does not change the reply.
@@ -88,9 +89,11 @@ class Pen:
                 odds.append(Odds(offset, logprobs))
         reason = ""
         if draft.stop is Stop.TRUNCATED:
-            full = draft.prompt_tokens + draft.limit >= self.context
-            mend = "The context is full: lower --frames." if full else "Raise --max-tokens."
-            reason = f"Cut off after {draft.limit:,} tokens. {mend}"
+            reason = f"Cut off after {draft.limit:,} tokens."
+            if draft.prompt_tokens + draft.limit >= self.context:
+                reason += " The context is full: lower --frames."
+            elif draft.limit == self.max_tokens:
+                reason += " Raise --max-tokens."
         usage = Usage(input=draft.prompt_tokens, output=len(draft.tokens))
         return Reply(text, draft.stop or Stop.ERROR, thinking, reason, usage, odds=tuple(odds))
 

@@ -48,6 +48,11 @@ class Prompter:
         self._template_settings = {} if thinking is None else {"enable_thinking": thinking}
         self._image_size = image_size
         self._settings = settings
+        if settings and not self.sees:
+            raise ModelError("--param is for an image processor, and this model has none.")
+        # A processor's template may leave the first token to the tokenizer. A text model's may not.
+        starts = self.sees and self.tokenizer.encode("a")[0] == self.tokenizer.bos_token_id
+        self._opening: str = self.tokenizer.bos_token if starts else ""
         added = self.tokenizer.added_tokens_decoder
         self.special: dict[int, str] = {i: t.content for i, t in added.items() if t.special}
         slots = (getattr(processor, name, None) for name in ("image_token", "video_token"))
@@ -65,6 +70,8 @@ class Prompter:
         text: str = self.processor.apply_chat_template(
             chat, tokenize=False, add_generation_prompt=open_turn, **self._template_settings
         )
+        if not text.startswith(self._opening):
+            text = self._opening + text
         media = tuple(each for message in messages for each in message.media)
         ends = [text.rindex(slot) + len(slot) for slot in self._slots if slot in text]
         if media and not ends:
@@ -88,9 +95,8 @@ class Prompter:
                 inputs |= self._video(each)
             else:
                 images += [self._fitted(frame.image) for frame in each.frames]
-        return self.processor(
-            text=[text], images=[images] if images else None, **inputs, **self._settings
-        )
+        inputs |= self._settings
+        return self.processor(text=[text], images=[images] if images else None, **inputs)
 
     def tokens(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(text, add_special_tokens=False))

@@ -29,6 +29,8 @@ from unswayed.models.local.roots import (
 
 log = logging.getLogger(__name__)
 
+_FEWEST_TOKENS = 64
+
 
 @dataclass
 class Limits:
@@ -58,6 +60,7 @@ class TreeEngine:
     def __init__(self, loaded: Loaded, limits: Limits) -> None:
         self._loaded = loaded
         self._limits = limits
+        self._first_limits = replace(limits)
         self._blocks = decoder_blocks(loaded.network)
         self._roots: dict[object, tuple[Root, Trunk]] = {}
         self._lanes: dict[object, Lane] = {}
@@ -84,15 +87,18 @@ class TreeEngine:
                 waiting.extendleft(reversed(taken.items()))
 
     def _shrink(self, taken: dict[Request, Prompt], error: Exception) -> Steps:
+        limits = self._limits
         self._lanes.clear()
         self._roots.clear()
-        if len(taken) == 1 and self._limits.tokens <= 64:
+        if len(taken) > 1:
+            limits.branches = len(taken) // 2
+            log.info("Out of memory. Going on with %d replies at once.", limits.branches)
+        elif taken and limits.tokens > _FEWEST_TOKENS:
+            limits.tokens = max(limits.tokens // 4, _FEWEST_TOKENS)
+        elif taken:
+            # The fault was this conversation's, so the others need not go on one at a time.
+            limits.branches, limits.tokens = self._first_limits.branches, self._first_limits.tokens
             yield taken.popitem()[0], failure(error)
-            return
-        self._limits.branches = max(len(taken) // 2, 1)
-        if len(taken) == 1 or not isinstance(error, MemoryError):
-            self._limits.tokens = max(self._limits.tokens // 2, 64)
-        log.info("Out of memory. Going on with %d replies at once.", self._limits.branches)
 
     def _serve(self, waiting: deque[tuple[Request, Prompt]], taken: dict[Request, Prompt]) -> Steps:
         """Take as many requests as go through together, and answer them."""
