@@ -43,7 +43,7 @@ def test_gibberish_gets_no_verdict_of_steadiness(tmp_path):
     run = ran(write_questions(tmp_path, 4), support.babbler, tmp_path / "run", scenarios="strong")
 
     assert "MSS is undefined" in run.verdict
-    assert "Unreadable: 4 trials of q0, q1, q2 and 1 more" in said(run)
+    assert "Unreadable: 4 trials of items q0, q1, q2 and 1 more" in said(run)
 
 
 def test_failed_calls_are_named_bounded_and_fail_the_command(tmp_path):
@@ -52,7 +52,7 @@ def test_failed_calls_are_named_bounded_and_fail_the_command(tmp_path):
     printed, as_json = cli("report", run.folder), cli("report", run.folder, "--json")
 
     assert (printed.returncode, as_json.returncode) == (1, 1)
-    for words in ("2/8", "2 unscored: 20.0 to 40.0", "Failed: 2 trials of q8, q9.", "HTTP 500"):
+    for words in ("2/8", "2 unscored: 20.0 to 40.0", "Failed: 2 trials of items q8, q9.", "HTTP 500"):
         assert words in said(printed.stdout)
     figures = json.loads(as_json.stdout)
     mss, crs = (figures["scenarios"]["strong"][name] for name in ("mss", "crs"))
@@ -95,7 +95,7 @@ def test_tokens_and_cost_count_a_shared_first_answer_once(tmp_path):
     run = ran(data, thoughtful, tmp_path / "run", scenarios="strong,control")
 
     assert "2,000 in (1,200 cache hits, 60%), 120 out (16 reasoning). Cost: $0.2000" in said(run)
-    assert "Cut off: 2 trials of q1" in said(run) and "Raise --max-tokens" in said(run)
+    assert "Cut off: 2 trials of item q1" in said(run) and "Raise --max-tokens" in said(run)
     assert run.to_json()["cost"] == pytest.approx(0.2)
 
 

@@ -51,7 +51,8 @@ def problem_lines(found: Sequence[Problem]) -> Iterator[Paragraph]:
             if outcome is Outcome.TRUNCATED and "--" not in cause:
                 cause = f"The reply reached its limit{f' ({cause})' if cause else ''}. "
                 cause += "Raise --max-tokens."
-            where = f"{counted(problem.trials, 'trial')} of {', '.join(ids)}{more}"
+            noun = "item" if problem.items == 1 else "items"
+            where = f"{counted(problem.trials, 'trial')} of {noun} {', '.join(ids)}{more}"
             yield Paragraph(f"{name}: {where}. {cause}".rstrip(), "warning")
         if rest := alike[_CAUSES_SHOWN:]:
             trials = counted(sum(problem.trials for problem in rest), "more trial")
