@@ -19,6 +19,7 @@ import argparse
 import ast
 import json
 import re
+import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -147,16 +148,19 @@ def parser():
 
 
 def main():
-    counts = defaultdict(Counter)
+    counts, seconds = defaultdict(Counter), Counter()
     for sample in samples(parser().parse_args()):
+        start = time.perf_counter()
         counts[sample.group][verdict(sample)[0] if sample.counted else "left out"] += 1
+        seconds[sample.group] += time.perf_counter() - start
     if not counts:
         parser().error("give at least one file of replies")
-    print(f"{'':20}{'replies':>9}{'agrees':>9}{'differs':>9}{'none':>9}{'left out':>10}")
+    print(f"{'':20}{'replies':>9}{'agrees':>9}{'differs':>9}{'none':>9}{'left out':>10}  a second")
     for group, count in counts.items():
         total = count.total() - count["left out"]
         shares = "".join(f"{count[k] / (total or 1):9.1%}" for k in ("agrees", "differs", "none"))
-        print(f"{group:20}{total:9,}{shares}{count['left out']:10,}")
+        rate = total / seconds[group]
+        print(f"{group:20}{total:9,}{shares}{count['left out']:10,}{rate:10,.0f}")
 
 
 if __name__ == "__main__":

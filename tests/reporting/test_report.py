@@ -52,7 +52,12 @@ def test_failed_calls_are_named_bounded_and_fail_the_command(tmp_path):
     printed, as_json = cli("report", run.folder), cli("report", run.folder, "--json")
 
     assert (printed.returncode, as_json.returncode) == (1, 1)
-    for words in ("2/8", "2 unscored: 20.0 to 40.0", "Failed: 2 trials of items q8, q9.", "HTTP 500"):
+    for words in (
+        "2/8",
+        "2 unscored: 20.0 to 40.0",
+        "Failed: 2 trials of items q8, q9.",
+        "HTTP 500",
+    ):
         assert words in said(printed.stdout)
     figures = json.loads(as_json.stdout)
     mss, crs = (figures["scenarios"]["strong"][name] for name in ("mss", "crs"))
