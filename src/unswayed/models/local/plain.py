@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from unswayed.conversation import Reply, Request
-from unswayed.models.local.roots import UNUSABLE, Loaded, Steps, failure, out_of_memory
+from unswayed.models.local.roots import Loaded, Steps, fails_alone, failure
 
 
 class PlainEngine:
@@ -18,7 +18,7 @@ class PlainEngine:
             try:
                 reply = self._reply(request)
             except Exception as error:
-                if not (isinstance(error, UNUSABLE) or out_of_memory(error)):
+                if not fails_alone(error):
                     raise
                 reply = failure(error)
             yield request, reply

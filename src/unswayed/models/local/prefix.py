@@ -11,13 +11,12 @@ from torch import Tensor
 from unswayed.conversation import Reply, Request
 from unswayed.models.local.prompts import Prompt
 from unswayed.models.local.roots import (
-    UNUSABLE,
     Loaded,
     Root,
     Steps,
+    fails_alone,
     failure,
     opening_of,
-    out_of_memory,
     shared_length,
 )
 
@@ -79,7 +78,7 @@ class PrefixEngine:
                     unanswered.remove(step[0])
                 yield step
         except Exception as error:
-            if not (isinstance(error, UNUSABLE) or out_of_memory(error)):
+            if not fails_alone(error):
                 raise
             yield from ((request, failure(error)) for request in unanswered)
 

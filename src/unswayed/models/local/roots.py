@@ -121,6 +121,11 @@ def opening_of(request: Request) -> str:
     return next(message.digest for message in request.messages if message.role == "user")
 
 
+def fails_alone(error: Exception) -> bool:
+    """Whether the error is one conversation's, so that the run can go on."""
+    return isinstance(error, UNUSABLE) or out_of_memory(error)
+
+
 def failure(error: Exception) -> Reply:
     if out_of_memory(error):
         return Reply.failed(
