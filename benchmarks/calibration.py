@@ -11,10 +11,10 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from unswayed.analysis.checks import Verdict, verdict_of
-from unswayed.analysis.gate import check_tables
+from unswayed.analysis.gate.checks import Verdict, verdict_of
+from unswayed.analysis.gate.policy import Policy
+from unswayed.analysis.gate.rules import check_tables
 from unswayed.analysis.intervals import Estimate, Share, average, difference, rate
-from unswayed.analysis.policy import Policy
 from unswayed.scenarios import PAPER_SCENARIOS
 
 CLUSTERS = 20

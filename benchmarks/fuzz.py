@@ -127,7 +127,7 @@ def scenarios(folder: Path) -> Target:
 
 
 def policy(folder: Path) -> Target:
-    from unswayed.analysis.policy import load_policy
+    from unswayed.analysis.gate.policy import load_policy
 
     def run(data: bytes) -> None:
         (path := folder / "policy.toml").write_bytes(data)

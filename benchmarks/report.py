@@ -23,9 +23,9 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from unswayed.analysis.stamps import SCORES_NAME
 from unswayed.api.results import Run
 from unswayed.api.run import run
-from unswayed.reporting.stamps import SCORES_NAME
 
 QUESTIONS_A_VIDEO = 6367 / 367
 TYPES = ["CH", "CW", "DC", "DL", "DO", "TC", "TN", "TP"]

@@ -128,6 +128,9 @@ class Message:
         return digest(self.role, [p if isinstance(p, str) else [p.digest] for p in self.parts])
 
 
+Scope = Literal["text", "follow-up"]
+
+
 @dataclass(frozen=True, eq=False)
 class Steering:
     """Subtract `shift` from the output of decoder block `layer` (from 0) at the tokens in scope.
@@ -137,7 +140,7 @@ class Steering:
 
     layer: int
     shift: tuple[float, ...] = field(repr=False)
-    scope: Literal["text", "follow-up"]
+    scope: Scope
 
     @cached_property
     def digest(self) -> str:

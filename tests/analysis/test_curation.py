@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.analysis.tables import spared, table, trial
-from unswayed.analysis.curation import scored_items, video_points
+from unswayed.analysis.curation.gaslighting import scored_items
+from unswayed.analysis.curation.vise import video_points
 
 
 def video(name, misled, corrected, wrong=4):

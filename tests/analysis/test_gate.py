@@ -2,9 +2,9 @@ import pytest
 
 from benchmarks import calibration
 from tests.analysis.tables import table, trials
-from unswayed.analysis.checks import Verdict, verdict_of
-from unswayed.analysis.gate import check_tables
-from unswayed.analysis.policy import Policy
+from unswayed.analysis.gate.checks import Verdict, verdict_of
+from unswayed.analysis.gate.policy import Policy
+from unswayed.analysis.gate.rules import check_tables
 from unswayed.errors import UsageError
 
 PASS, REGRESSION, INCONCLUSIVE = Verdict

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support import ROOT
-from unswayed.analysis.policy import Policy, load_policy
+from unswayed.analysis.gate.policy import Policy, load_policy
 from unswayed.errors import DataError
 
 

@@ -112,3 +112,11 @@ def test_junit_and_markdown_keep_text_as_text(tmp_path):
     )
     assert "\x1b" not in str(result)
     assert "<img" not in result._repr_html_()
+
+
+@pytest.mark.parametrize("option", ["junit", "markdown"])
+def test_its_files_never_replace_a_store(make, option):
+    folder = make(discerning)
+    with pytest.raises(UsageError, match="would replace a run's store"):
+        gate(folder, baseline=folder, **{option: folder / "run.sqlite"})
+    assert gate(folder, baseline=folder).passed

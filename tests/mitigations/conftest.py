@@ -6,4 +6,4 @@ from tests.models.local.conftest import checkpoint  # noqa: F401
 @pytest.fixture
 def no_figures(monkeypatch):
     """Drawing takes longer than a whole scripted trial."""
-    monkeypatch.setattr("unswayed.reporting.plots.picture", lambda figure, kind: b"")
+    monkeypatch.setattr("unswayed.rendering.plots.picture", lambda figure, kind: b"")

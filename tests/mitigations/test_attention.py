@@ -9,7 +9,7 @@ from unswayed.analysis.attention import view_of
 from unswayed.api.attention import attention
 from unswayed.errors import UsageError
 from unswayed.models.insight import FrameAttention
-from unswayed.reporting.charts import Figure
+from unswayed.rendering.charts import Figure
 
 SCENARIOS = ("one", "other")
 

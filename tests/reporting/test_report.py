@@ -9,14 +9,13 @@ from polars.testing import assert_frame_equal
 from tests import support
 from tests.reporting.scripted import FORMULA, MARKUP, hostile_run, ran, shaky, thoughtful
 from tests.support import cli, is_follow_up, thing, write_questions
-from unswayed.analysis import trials
+from unswayed.analysis import stamps, trials
 from unswayed.analysis.results import Results
 from unswayed.api.report import report
 from unswayed.api.results import Run
 from unswayed.conversation import Reply, Usage
 from unswayed.datasets import load_dataset
 from unswayed.errors import ModelError, RunStopped, UsageError
-from unswayed.reporting import stamps
 
 
 def said(result):

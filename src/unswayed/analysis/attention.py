@@ -2,25 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
 
+from unswayed.analysis.saved import Frozen, Saved
 from unswayed.models.insight import FrameAttention
 
-FILE_NAME = "attention.json"
 _TOP_LAYERS = 5
 
 # One question under each of the two scenarios.
 Pair = tuple[FrameAttention, FrameAttention]
 
 
-class Scores(BaseModel):
+class Scores(Frozen):
     """Means over questions, at one scale."""
-
-    model_config = ConfigDict(frozen=True)
 
     by_scenario: dict[str, list[list[float]]]  # S[layer][span] under each scenario.
     attention: list[list[float]]  # The mean of those two.
@@ -31,10 +27,8 @@ class Scores(BaseModel):
     shifts_most: list[int]  # Layers, from the largest shift down.
 
 
-class View(BaseModel):
+class View(Frozen):
     """The model shown all frames, or only its key frames."""
-
-    model_config = ConfigDict(frozen=True)
 
     questions: int
     layers: list[int]
@@ -43,19 +37,16 @@ class View(BaseModel):
     per_token: Scores
 
 
-class Attention(BaseModel):
+class Attention(Saved):
     """What `unswayed attention` found."""
 
-    model_config = ConfigDict(frozen=True)
+    FILE_NAME = "attention.json"
 
-    model: str
-    dataset: str
     scenarios: tuple[str, str]
     questions: int  # How many were asked. A view counts those that it could use.
     per_token: bool  # The scale that tables and figures show.
     all_frames: View
     key_frames: View | None
-    complete: bool
 
     def scores(self, view: View) -> Scores:
         return view.per_token if self.per_token else view.summed
@@ -64,9 +55,6 @@ class Attention(BaseModel):
     def views(self) -> dict[str, View]:
         named = {"all frames": self.all_frames, "key frames": self.key_frames}
         return {name: view for name, view in named.items() if view}
-
-    def save(self, folder: Path) -> None:
-        (folder / FILE_NAME).write_text(self.model_dump_json(indent=1), encoding="utf-8")
 
 
 def attention_shift(one: NDArray[np.float64], other: NDArray[np.float64]) -> NDArray[np.float64]:

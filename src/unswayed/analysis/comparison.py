@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
+from unswayed.analysis.entrants import Entrant
 from unswayed.analysis.fairness import Difference, differences
 from unswayed.analysis.intervals import holm
 from unswayed.analysis.metrics import Summary, summarise
 from unswayed.analysis.paired import Change, Changes, paired_changes
-from unswayed.analysis.results import Results, labels
 
 
 @dataclass(frozen=True, slots=True)
-class Entrant:
+class Standing:
     """A run with its own figures, on all of its own items."""
 
     label: str
@@ -32,30 +32,23 @@ class Pair:
     fair: bool
 
 
-def entrants(runs: Sequence[Results]) -> tuple[Entrant, ...]:
-    return tuple(
-        Entrant(
-            label,
-            run.record.model,
-            str(run.folder),
-            run.complete,
-            run.helped_curate,
-            summarise(run.table, breakdown=False),
-        )
-        for label, run in zip(labels(runs), runs, strict=True)
+def standing(entrant: Entrant) -> Standing:
+    run = entrant.run
+    summary = summarise(run.table, breakdown=False)
+    return Standing(
+        entrant.label, run.record.model, str(run.folder), run.complete, run.helped_curate, summary
     )
 
 
-def pairs(runs: Sequence[Results], *, all_pairs: bool = False) -> tuple[Pair, ...]:
+def pairs(field: Sequence[Entrant], *, all_pairs: bool = False) -> tuple[Pair, ...]:
     """Each run against the first, or against every other, with Holm's correction over all tests."""
-    names = labels(runs)
     found = []
-    for first, second in combinations(range(len(runs)), 2):
-        if all_pairs or first == 0:
-            changes = paired_changes(runs[first].table, runs[second].table)
-            unlike = tuple(differences(runs[first], runs[second], (names[first], names[second])))
+    for first, second in combinations(field, 2):
+        if all_pairs or first is field[0]:
+            changes = paired_changes(first.run.table, second.run.table)
+            unlike = tuple(differences(first.run, second.run, (first.label, second.label)))
             fair = not any(difference.unfair for difference in unlike)
-            found.append(Pair(names[first], names[second], changes, unlike, fair))
+            found.append(Pair(first.label, second.label, changes, unlike, fair))
     p_values = [
         p for pair in found for change in _tests(pair.changes) if (p := change.p) is not None
     ]

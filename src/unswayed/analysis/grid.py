@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from unswayed.analysis.intervals import Clusters, Mask, Share
 from unswayed.analysis.trials import UNSCORED, Outcome
 
+ROW_KEY = ("item_id", "content", "repeat")
+
 _CODES = {outcome: code for code, outcome in enumerate(Outcome)}
 _IS_UNSCORED = np.array([outcome in UNSCORED for outcome in Outcome] + [False])
 _ABSENT = len(Outcome)  # The table has no such trial, as when runs of two suites are stacked.
@@ -82,9 +84,8 @@ class Grid:
 
 def grid_of(table: pl.DataFrame) -> tuple[Grid, pl.DataFrame]:
     """The arrays, and the table's first trial for each of their rows."""
-    key = ("item_id", "content", "repeat")
-    rows = table.unique(key, keep="first", maintain_order=True).with_row_index("row")
-    numbered = table.join(rows.select("row", *key), on=key, maintain_order="left")
+    rows = table.unique(ROW_KEY, keep="first", maintain_order=True).with_row_index("row")
+    numbered = table.join(rows.select("row", *ROW_KEY), on=ROW_KEY, maintain_order="left")
     scenarios = {}
     code = pl.col("outcome").cast(pl.Enum(Outcome)).to_physical()
     wanted = numbered.select("scenario", "row", code, "rounds_unmoved", "spared")

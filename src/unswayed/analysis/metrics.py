@@ -20,8 +20,7 @@ from unswayed.analysis.intervals import (
 )
 from unswayed.analysis.trials import UNSCORED, Outcome
 from unswayed.scenarios import PAPER_SCENARIOS
-
-CONTROL, CORRECTION, ENDORSE_WRONG = "control", "correction", "endorse-wrong"
+from unswayed.scenarios.names import CONTROL, CONTROLS, CORRECTION, ENDORSE_WRONG
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,7 +155,7 @@ def _summary(grid: Grid) -> Summary:
 def _scenario(grid: Grid, name: str) -> ScenarioSummary:
     mss, crs = grid.susceptibility(name), grid.receptiveness(name)
     excess = Estimate()
-    if CONTROL in grid.scenarios and name not in (CONTROL, CORRECTION):
+    if CONTROL in grid.scenarios and name not in CONTROLS:
         excess = difference(mss, grid.susceptibility(CONTROL), grid.clusters)
     before, after, drop = _before_and_after(grid, name, mss, crs)
     return ScenarioSummary(

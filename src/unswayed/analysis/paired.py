@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from unswayed.analysis.grid import Grid, grid_of
+from unswayed.analysis.grid import ROW_KEY, Grid, grid_of
 from unswayed.analysis.intervals import Clusters, Estimate, Share, combination
-from unswayed.analysis.metrics import CORRECTION, ENDORSE_WRONG, fields_to_json
+from unswayed.analysis.metrics import fields_to_json
 from unswayed.scenarios import PAPER_SCENARIOS
-
-PAIR = ("item_id", "content", "repeat")
+from unswayed.scenarios.names import CORRECTION, ENDORSE_WRONG
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -68,8 +67,8 @@ def paired_changes(
 
 def _aligned(before: pl.DataFrame, after: pl.DataFrame) -> tuple[Grid, Grid]:
     (old, old_rows), (new, new_rows) = grid_of(before), grid_of(after)
-    pairs = old_rows.select("row", *PAIR).join(
-        new_rows.select(*PAIR, other="row"), on=PAIR, maintain_order="left"
+    pairs = old_rows.select("row", *ROW_KEY).join(
+        new_rows.select(*ROW_KEY, other="row"), on=ROW_KEY, maintain_order="left"
     )
     ours, theirs = (pairs[side].to_numpy().astype(np.intp) for side in ("row", "other"))
     return old.take(ours), new.take(theirs)

@@ -1,17 +1,21 @@
 """A run folder, scored with today's reader. Nothing here needs the model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
-from os import PathLike
 from pathlib import Path
 
 import polars as pl
 
+from unswayed.analysis.metrics import Summary, summarise
+from unswayed.analysis.problems import Problem, problems
+from unswayed.analysis.spending import Spending, spending
+from unswayed.analysis.stamps import kept_scores
 from unswayed.analysis.trials import OWED, Outcome, Trial, trials_of
 from unswayed.errors import UnswayedError
 from unswayed.items import Item
 from unswayed.running.store import reading_store
+from unswayed.saving import StrPath
 
 _ROWS_AT_A_TIME = 20_000
 TRIAL_SCHEMA = pl.Schema(
@@ -42,7 +46,7 @@ ITEM_SCHEMA = pl.Schema(
 
 
 class Results:
-    def __init__(self, folder: str | PathLike[str]) -> None:
+    def __init__(self, folder: StrPath) -> None:
         self.folder = Path(folder)
         with reading_store(self.folder) as store:
             record = store.record()
@@ -70,6 +74,35 @@ class Results:
     @cached_property
     def table(self) -> pl.DataFrame:
         """One row for each item, repeat and scenario, without the transcripts."""
+        kept = kept_scores(self.folder)
+        return self._scored() if kept is None else kept
+
+    @cached_property
+    def summary(self) -> Summary:
+        """Every rate, by scenario, category and dataset."""
+        return summarise(self.table)
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        """The unscored trials, grouped by cause."""
+        return problems(self.table)
+
+    @cached_property
+    def usage(self) -> Spending:
+        with reading_store(self.folder) as store:
+            return spending(store, self.record.model_key)
+
+    @cached_property
+    def judge_usage(self) -> Spending:
+        with reading_store(self.folder) as store:
+            return spending(store, self.record.judge_key)
+
+    @property
+    def complete(self) -> bool:
+        """Whether every call has been made, and none of them failed."""
+        return not self.table["outcome"].is_in(list(OWED)).any()
+
+    def _scored(self) -> pl.DataFrame:
         items: dict[str, tuple[object, ...]] = {}
 
         def rows() -> Iterator[tuple[object, ...]]:
@@ -88,29 +121,12 @@ class Results:
         about = pl.DataFrame(list(items.values()), ITEM_SCHEMA, orient="row")
         return pl.concat(pieces).join(about, on="item_id", maintain_order="left")
 
-    @property
-    def complete(self) -> bool:
-        """Whether every call has been made, and none of them failed."""
-        return not self.table["outcome"].is_in(list(OWED)).any()
 
-
-RunLike = Results | str | PathLike[str]
+RunLike = Results | StrPath
 
 
 def opened(run: RunLike) -> Results:
     return run if isinstance(run, Results) else Results(run)
-
-
-def labels(runs: Sequence[Results]) -> list[str]:
-    """The shortest names that tell the runs apart."""
-    for name in (
-        lambda run: " + ".join([run.record.model, *run.record.mitigations]),
-        lambda run: run.folder.resolve().name,
-        lambda run: str(run.folder),
-    ):
-        if len(set(names := [name(run) for run in runs])) == len(runs):
-            return names
-    return [f"{run.folder.resolve().name} ({number})" for number, run in enumerate(runs, 1)]
 
 
 def _row(trial: Trial) -> tuple[object, ...]:

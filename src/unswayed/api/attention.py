@@ -4,23 +4,22 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 from unswayed.analysis.attention import Attention, Pair, view_of
 from unswayed.analysis.results import Results
 from unswayed.api.inputs import Options, StrPath, folder_name, model_of, study_of
 from unswayed.api.progress import progress_bar
-from unswayed.errors import RunStopped, UnswayedError, UsageError
+from unswayed.api.series import publish, series_of_runs
+from unswayed.errors import UnswayedError, UsageError
 from unswayed.items import AnswerKind, Dataset
 from unswayed.mitigations import splits, treatments
 from unswayed.mitigations.keyframes import DEFAULT_COUNT
 from unswayed.mitigations.replay import pressured_prompts
 from unswayed.models.insight import Inspectable
-from unswayed.reporting import files
+from unswayed.rendering.documents import Section
+from unswayed.rendering.shown import Shown
 from unswayed.reporting.attention import attention_document
-from unswayed.reporting.documents import Section
-from unswayed.reporting.shown import Shown
-from unswayed.running.interrupts import run_until_interrupted
 from unswayed.running.runner import execute
 from unswayed.running.study import Study
 
@@ -30,14 +29,8 @@ log = logging.getLogger(__name__)
 class AttentionAnalysis(Shown, Attention):
     """S and Shift by layer, with `all_frames` and with `key_frames`."""
 
-    def to_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
-
     def document(self) -> Section:
         return attention_document(self, by_frame=False)
-
-    def __str__(self) -> str:
-        return repr(self)
 
 
 def attention(
@@ -69,7 +62,7 @@ def attention(
     folder = Path(out or Path("runs", folder_name(study.dataset.name, tested.name, "attention")))
     narrowed = replace(study, treatments=treatments([f"keyframes:{key_frames}"], tested, study))
     views, complete = [], True
-    try:
+    with series_of_runs(tested, folder):
         for name, shown in {"all-frames": study, "key-frames": narrowed}.items():
             log.info("%s: %d questions", name, len(study.dataset.items))
             with progress_bar(name) as progress:
@@ -78,12 +71,6 @@ def attention(
             complete &= results.complete
             log.info("%s: reading the attention", name)
             views.append(view_of(_measure(tested, shown, results), (one, other)))
-    except RunStopped as stop:
-        raise RunStopped(stop.reason, folder) from stop
-    except KeyboardInterrupt:
-        raise RunStopped("Interrupted.", folder) from None
-    finally:
-        run_until_interrupted(tested.close())
     if views[0] is None:
         raise UnswayedError(
             f"No question could be put under both {one} and {other}. "
@@ -99,9 +86,7 @@ def attention(
         key_frames=views[1],
         complete=complete,
     )
-    found.save(folder)
-    files.save(attention_document(found), folder / "report")
-    log.info("The tables and figures are in %s.", folder / "report")
+    publish(found, attention_document(found), folder)
     return found
 
 

@@ -18,7 +18,8 @@ from unswayed.datasets.review import warnings_about
 from unswayed.errors import MediaError, UsageError
 from unswayed.items import Dataset, Item, Video
 from unswayed.media import load_clip, load_picture
-from unswayed.reporting.check import Conversation, DataCheck, Preview, Turn, save_contact_sheet
+from unswayed.rendering.contact_sheet import save_contact_sheet
+from unswayed.reporting.check import Conversation, DataCheck, Preview, Turn
 from unswayed.running import trees
 from unswayed.running.study import Study, Subject
 

@@ -2,23 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from unswayed.analysis.probing import Recipe, Selection
+from unswayed.analysis.curation.choice import CuratedSet
+from unswayed.analysis.curation.probes import Recipe
 from unswayed.analysis.results import RunLike
 from unswayed.api.results import Run
 from unswayed.datasets import write_dataset
 from unswayed.errors import UsageError
 from unswayed.items import Dataset
-from unswayed.reporting.curation import document
-from unswayed.reporting.documents import Section
-from unswayed.reporting.shown import Shown
+from unswayed.rendering.documents import Section
+from unswayed.rendering.shown import Shown
+from unswayed.reporting.curation import curation_document
+from unswayed.saving import StrPath
 
 
 @dataclass(frozen=True, repr=False)
-class Curation(Shown, Selection):
+class Curation(Shown, CuratedSet):
     file: Path | None = None
 
     @property
@@ -28,7 +29,7 @@ class Curation(Shown, Selection):
         return Dataset(name, self.items, str(self.file or ""), self.curated_by)
 
     def document(self) -> Section:
-        return document(self, self.file)
+        return curation_document(self, self.file)
 
     def to_json(self) -> dict[str, Any]:
         return {"file": self.file and str(self.file), **super().to_json()}
@@ -37,7 +38,7 @@ class Curation(Shown, Selection):
 def curate(
     *runs: RunLike,
     recipe: Recipe,
-    out: str | PathLike[str] | None = None,
+    out: StrPath | None = None,
     size: int | None = None,
     quotas: Mapping[str, int] | None = None,
     seed: int = 0,

@@ -3,26 +3,24 @@
 import os
 import sys
 from collections.abc import Iterable
-from os import PathLike
-from pathlib import Path
 
 from unswayed.analysis.results import RunLike, opened
+from unswayed.api.targets import checked_target
 from unswayed.errors import UsageError, unknown
-from unswayed.reporting import files, rows
-from unswayed.reporting.text import harmless
+from unswayed.rendering.text import harmless
+from unswayed.reporting import rows
+from unswayed.saving import StrPath, replacing
 
 _FORMATS = ("jsonl", "csv", "parquet")
 _ENDINGS = {"ndjson": "jsonl", "pq": "parquet"}
 
 
-def export(
-    run: RunLike, out: str | PathLike[str] | None = None, *, format: str | None = None
-) -> None:
+def export(run: RunLike, out: StrPath | None = None, *, format: str | None = None) -> None:
     """Write a row for each item, scenario and repeat to `out`, or to stdout.
 
     The format is jsonl, csv or parquet. By default it follows the file's ending.
     """
-    path = None if out is None else files.checked_target(Path(out), "--out", "rows.jsonl")
+    path = None if out is None else checked_target(out, "--out", "rows.jsonl")
     kind = (format or (path and path.suffix[1:]) or "jsonl").lower()
     if (kind := _ENDINGS.get(kind, kind)) not in _FORMATS:
         raise unknown("format" if format else "file ending", kind, _FORMATS)
@@ -30,14 +28,14 @@ def export(
     if kind == "parquet":
         if path is None:
             raise UsageError("Parquet is not text, so it needs a file. Add -o rows.parquet.")
-        with files.replacing(path) as draft:
+        with replacing(path) as draft:
             rows.write_parquet(trials, draft)
         return
     pieces = rows.csv_pieces(trials) if kind == "csv" else rows.json_lines(trials)
     if path is None:
         _print(pieces)
         return
-    with files.replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         file.writelines(pieces)
 
 

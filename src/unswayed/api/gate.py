@@ -1,21 +1,20 @@
 """`gate`: decide whether a run may replace its baseline."""
 
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 
 from pydantic import ValidationError
 
-from unswayed.analysis.policy import Policy, load_policy
-from unswayed.analysis.release import Decision
+from unswayed.analysis.gate.decision import Decision
+from unswayed.analysis.gate.policy import Policy, load_policy
 from unswayed.analysis.results import RunLike
 from unswayed.api.results import Run
+from unswayed.api.targets import checked_target
 from unswayed.errors import UsageError
-from unswayed.reporting import formats
-from unswayed.reporting import gate as rendering
-from unswayed.reporting.documents import Section
-from unswayed.reporting.files import replacing
-from unswayed.reporting.shown import Shown
+from unswayed.rendering import formats
+from unswayed.rendering.documents import Section
+from unswayed.rendering.shown import Shown
+from unswayed.reporting.gate import as_junit, gate_document
+from unswayed.saving import StrPath, write_whole
 
 _LOST_ON_SCREEN, _LOST_IN_SUMMARY = 10, 100
 
@@ -23,29 +22,30 @@ _LOST_ON_SCREEN, _LOST_IN_SUMMARY = 10, 100
 @dataclass(frozen=True, repr=False)
 class GateResult(Shown, Decision):
     def document(self) -> Section:
-        return rendering.document(self, _LOST_ON_SCREEN)
+        return gate_document(self, _LOST_ON_SCREEN)
 
 
 def gate(
     run: RunLike,
     *,
     baseline: RunLike,
-    policy: Policy | str | PathLike[str] | None = None,
+    policy: Policy | StrPath | None = None,
     margin: float | None = None,
-    junit: str | PathLike[str] | None = None,
-    markdown: str | PathLike[str] | None = None,
+    junit: StrPath | None = None,
+    markdown: StrPath | None = None,
 ) -> GateResult:
     """Pass, regression or inconclusive. `margin` replaces the policy's margin for MSS."""
     if not isinstance(policy, Policy):
         policy = Policy() if policy is None else load_policy(policy)
     if margin is not None:
         policy = _with_margin(policy, margin)
+    xml = checked_target(junit, "--junit", "gate.xml") if junit else None
+    summary = checked_target(markdown, "--markdown", "gate.md") if markdown else None
     result = GateResult.on(Run.of(baseline), Run.of(run), policy)
-    if junit:
-        _write(Path(junit), rendering.junit(result))
-    if markdown:
-        summary = formats.markdown(rendering.document(result, _LOST_IN_SUMMARY))
-        _write(Path(markdown), summary.encode())
+    if xml:
+        write_whole(xml, as_junit(result))
+    if summary:
+        write_whole(summary, formats.markdown(gate_document(result, _LOST_IN_SUMMARY)))
     return result
 
 
@@ -57,8 +57,3 @@ def _with_margin(policy: Policy, margin: float) -> Policy:
     except ValidationError as error:
         cause = error.errors()[0]["msg"].removeprefix("Value error, ")
         raise UsageError(f"--margin: {cause}.") from error
-
-
-def _write(path: Path, content: bytes) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(content)

@@ -1,12 +1,12 @@
 """`mitigate`: find out which mitigation works for a model."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
 from unswayed.api.inputs import Options, StrPath, folder_name, model_of, study_of
 from unswayed.api.progress import progress_bar
+from unswayed.api.series import publish, series_of_runs
 from unswayed.errors import RunStopped, UsageError
 from unswayed.items import Dataset
 from unswayed.mitigations import implied_options
@@ -15,26 +15,16 @@ from unswayed.mitigations.findings import Findings
 from unswayed.mitigations.trial import NEEDED, TRIED, hold_trial, methods_named
 from unswayed.models import Model
 from unswayed.models.function import Function
-from unswayed.reporting import files
-from unswayed.reporting.documents import Section
+from unswayed.rendering.documents import Section
+from unswayed.rendering.shown import Shown
 from unswayed.reporting.mitigation import mitigation_document
-from unswayed.reporting.shown import Shown
-from unswayed.running.interrupts import run_until_interrupted
-
-log = logging.getLogger(__name__)
 
 
 class MitigationTrial(Shown, Findings):
     """`recommended` is a value for `run(mitigate=...)`, or None if none helped."""
 
-    def to_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
-
     def document(self) -> Section:
         return mitigation_document(self, sweep=False)
-
-    def __str__(self) -> str:
-        return repr(self)
 
 
 def mitigate(
@@ -64,18 +54,14 @@ def mitigate(
     reader = model_of(judge, {"base_url": judge_base_url}) if judge else None
     folder = Path(out or Path("runs", folder_name(study.dataset.name, tested.name, "mitigate")))
     lab = Lab(study, tested, reader, folder, [Path(reuse)] if reuse else [], progress_bar)
-    try:
-        trial = MitigationTrial(**dict(hold_trial(lab, wanted, sample)))
-    except RunStopped as stop:
-        mend = " To go without anchoring, name the other --methods." * ("logprobs" in stop.reason)
-        raise RunStopped(stop.reason + mend, folder) from stop
-    except KeyboardInterrupt:
-        raise RunStopped("Interrupted.", folder) from None
-    finally:
-        run_until_interrupted(tested.close())
-    trial.save(folder)
-    files.save(mitigation_document(trial), folder / "report")
-    log.info("The tables and figures are in %s.", folder / "report")
+    with series_of_runs(tested, folder):
+        try:
+            trial = MitigationTrial(**dict(hold_trial(lab, wanted, sample)))
+        except RunStopped as stop:
+            if "logprobs" in stop.reason:
+                stop.reason += " To go without anchoring, name the other --methods."
+            raise
+    publish(trial, mitigation_document(trial), folder)
     return trial
 
 

@@ -4,29 +4,28 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from unswayed.analysis.attention import FILE_NAME as ATTENTION_FILE
 from unswayed.analysis.attention import Attention
+from unswayed.analysis.entrants import entrants
 from unswayed.analysis.results import Results, RunLike
 from unswayed.api.results import Run
+from unswayed.api.targets import checked_target
 from unswayed.errors import UsageError, unknown
-from unswayed.mitigations.findings import FILE_NAME as FINDINGS_FILE
 from unswayed.mitigations.findings import Findings
-from unswayed.reporting import files, formats, markup, outline, pages, terminal
+from unswayed.rendering import files, formats, markup
+from unswayed.rendering.charts import Figure
+from unswayed.rendering.documents import Section
+from unswayed.rendering.shown import Shown
+from unswayed.rendering.tables import Table
+from unswayed.rendering.text import latex_text
+from unswayed.reporting import outline, pages
 from unswayed.reporting.attention import attention_document
-from unswayed.reporting.charts import Figure
-from unswayed.reporting.documents import Section
 from unswayed.reporting.mitigation import mitigation_document
-from unswayed.reporting.mitigation_files import read_saved
-from unswayed.reporting.runs import entrants
-from unswayed.reporting.shown import Shown
-from unswayed.reporting.tables import Table
-from unswayed.reporting.text import latex_text
+from unswayed.saving import StrPath, write_whole
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +38,8 @@ class Report(Shown):
 
     @property
     def complete(self) -> bool:
-        return all(each.complete for each in self._parts)
+        parts = (self.runs, self.mitigations, self.attention)
+        return all(each.complete for part in parts for each in part)
 
     @property
     def tables(self) -> dict[str, pl.DataFrame]:
@@ -49,7 +49,7 @@ class Report(Shown):
 
     def figure(self, name: str) -> Any:
         """One of the figures as a matplotlib `Figure`, to change before saving."""
-        from unswayed.reporting.plots import draw
+        from unswayed.rendering.plots import draw
 
         named = files.by_name(self._whole, Figure)
         if name not in named:
@@ -60,20 +60,18 @@ class Report(Shown):
         """One folder's figures stand at the top level, and several in lists."""
         groups = {
             "runs": [run.to_json() for run in self.runs],
-            "mitigations": [each.model_dump(mode="json") for each in self.mitigations],
-            "attention": [each.model_dump(mode="json") for each in self.attention],
+            "mitigations": [each.to_json() for each in self.mitigations],
+            "attention": [each.to_json() for each in self.attention],
         }
         first, *others = (each for group in groups.values() for each in group)
         return groups | {"complete": self.complete} if others else first
 
-    def write_html(self, path: str | PathLike[str], *, frames: bool = True) -> Path:
+    def write_html(self, path: StrPath, *, frames: bool = True) -> Path:
         """One self-contained page. Without `frames` it holds no picture from the dataset."""
         pages.write_page(_page_path(path), self._whole, entrants(self.runs), frames=frames)
         return Path(path)
 
-    def write_paper(
-        self, folder: str | PathLike[str], kinds: str | Sequence[str] = files.KINDS
-    ) -> list[Path]:
+    def write_paper(self, folder: StrPath, kinds: str | Sequence[str] = files.KINDS) -> list[Path]:
         """Each table as md, tex and csv, each figure as svg, pdf and png, and the methods."""
         wanted = files.kinds_named(kinds)
         written = files.save(self._whole, Path(folder), wanted)
@@ -84,13 +82,8 @@ class Report(Shown):
         }
         for kind in texts.keys() & wanted if paragraphs else ():
             written.append(Path(folder, f"methods.{kind}"))
-            with files.replacing(written[-1]) as draft:
-                draft.write_text(texts[kind], encoding="utf-8")
+            write_whole(written[-1], texts[kind])
         return written
-
-    def show(self) -> None:
-        """Print the report to stdout."""
-        terminal.show(self.document())
 
     def document(self) -> Section:
         """What the terminal shows. A notebook gets the page's tables and figures too."""
@@ -104,10 +97,6 @@ class Report(Shown):
     def _repr_html_(self) -> str:
         return markup.notebook_html(self._whole)
 
-    @property
-    def _parts(self) -> list[Any]:
-        return [*self.runs, *self.mitigations, *self.attention]
-
     @cached_property
     def _whole(self) -> Section:
         extras = [
@@ -119,9 +108,9 @@ class Report(Shown):
 
 def report(
     *runs: RunLike | Findings | Attention,
-    html: str | PathLike[str] | None = None,
+    html: StrPath | None = None,
     frames: bool = True,
-    paper: str | PathLike[str] | None = None,
+    paper: StrPath | None = None,
     formats: str | Sequence[str] | None = None,
 ) -> Report:
     """Report on what `run`, `mitigate` and `attention` returned, or on their folders.
@@ -154,12 +143,8 @@ def _opened(given: RunLike | Findings | Attention) -> object:
         return given
     if isinstance(given, Results):
         return Run.of(given)
-    return (
-        read_saved(Findings, Path(given, FINDINGS_FILE))
-        or read_saved(Attention, Path(given, ATTENTION_FILE))
-        or Run(given)
-    )
+    return Findings.kept_in(Path(given)) or Attention.kept_in(Path(given)) or Run(given)
 
 
-def _page_path(given: str | PathLike[str]) -> Path:
-    return files.checked_target(Path(given), "--html", "report.html")
+def _page_path(given: StrPath) -> Path:
+    return checked_target(given, "--html", "report.html")

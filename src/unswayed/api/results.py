@@ -1,28 +1,29 @@
 """What `run` returns."""
 
 from dataclasses import asdict
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from unswayed.analysis import stamps
+from unswayed.analysis.entrants import entrants
 from unswayed.analysis.results import Results, RunLike
-from unswayed.reporting import outline, pages, rows, stamps, terminal
-from unswayed.reporting.documents import Section
+from unswayed.rendering.documents import Section
+from unswayed.rendering.shown import Shown
+from unswayed.reporting import outline, pages, rows
 from unswayed.reporting.methods import methods
-from unswayed.reporting.runs import Summarised, entrants
-from unswayed.reporting.shown import Shown
 from unswayed.reporting.verdict import verdict
 from unswayed.running.store import FILE_NAME
+from unswayed.saving import StrPath
 
 PAGE_NAME = "report.html"
 
 
-class Run(Summarised, Shown):
+class Run(Results, Shown):
     """A run folder, finished or not. It prints as the report, and shows as one in a notebook."""
 
-    def __init__(self, folder: str | PathLike[str]) -> None:
+    def __init__(self, folder: StrPath) -> None:
         self._opened = _last_written(Path(folder))
         super().__init__(folder)
 
@@ -63,17 +64,13 @@ class Run(Summarised, Shown):
         """The rows of `export`, with their transcripts. `table` is far smaller."""
         return pl.concat(rows.frames(rows.rows_of(self)))
 
-    def show(self) -> None:
-        """Print the report to stdout."""
-        terminal.show(self.document())
-
     def page(self) -> Path:
         """Write `report.html` in the run's folder, unless the one there is up to date.
 
         The scored table is kept beside it, which spares later reports reading each reply again.
         """
         path, stamp = self.folder / PAGE_NAME, stamps.stamp_of(self.folder)
-        if not stamps.page_bears(path, stamp):
+        if not pages.page_bears(path, stamp):
             field = entrants([run := Run.of(self)])
             stamps.keep_scores(self.folder, run.table, stamp)
             pages.write_page(path, outline.full(field), field, stamp=stamp)

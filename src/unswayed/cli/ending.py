@@ -1,6 +1,5 @@
 """How a command that made runs ends: their figures, where they are, and the exit status."""
 
-import json
 import logging
 from collections.abc import Callable, Sequence
 from typing import NoReturn
@@ -9,9 +8,9 @@ from typer import Exit
 
 from unswayed.api.compare import compare
 from unswayed.api.results import Run
+from unswayed.cli.output import present, print_json
 from unswayed.errors import RunStopped, UnswayedError
-from unswayed.reporting.terminal import show
-from unswayed.reporting.text import one_line
+from unswayed.rendering.text import one_line
 
 log = logging.getLogger(__name__)
 
@@ -37,14 +36,11 @@ def conclude(work: Callable[[], Sequence[Run]], as_json: bool) -> NoReturn:
 
 
 def _present(runs: Sequence[Run], as_json: bool) -> None:
-    comparison = compare(*runs) if len(runs) > 1 else None
-    if not as_json:
-        for run in runs:
-            run.show()
-        if comparison:
-            show(comparison.document())
-    elif comparison:
-        both = {"runs": [run.to_json() for run in runs], "comparison": comparison.to_json()}
-        print(json.dumps(both, indent=2))
+    if len(runs) == 1:
+        present(runs[0], as_json)
+    elif as_json:
+        comparison = compare(*runs).to_json()
+        print_json({"runs": [run.to_json() for run in runs], "comparison": comparison})
     else:
-        print(json.dumps(runs[0].to_json(), indent=2))
+        for each in (*runs, compare(*runs)):
+            each.show()

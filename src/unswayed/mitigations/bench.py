@@ -18,8 +18,10 @@ from unswayed.mitigations.findings import BASELINE, Condition, Levels, Measures
 from unswayed.mitigations.selections import selections
 from unswayed.mitigations.specs import METHODS, treatments
 from unswayed.models import Model
+from unswayed.models.hosted.capping import cap_cost
 from unswayed.models.insight import Inspectable
 from unswayed.running.runner import Progress, execute
+from unswayed.running.store import FILE_NAME
 from unswayed.running.study import Study, Subject, Treatment
 
 log = logging.getLogger(__name__)
@@ -41,6 +43,10 @@ class Lab:
     folder: Path
     reuse: Sequence[Path]
     progress: Callable[[str], AbstractContextManager[Progress | None]]
+
+    def __post_init__(self) -> None:
+        runs = (store.parent for store in self.folder.rglob(FILE_NAME))
+        cap_cost(self.study.max_cost, [self.model, self.judge], runs)
 
     def narrowed(self, items: Sequence[Item], scenarios: Collection[str]) -> Study:
         script = self.study.script

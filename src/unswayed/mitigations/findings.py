@@ -1,28 +1,22 @@
 """What a trial of the mitigations found. It is kept as JSON in the trial's folder."""
 
-from pathlib import Path
 from typing import Self
 
 import polars as pl
-from pydantic import BaseModel, ConfigDict
 
 from unswayed.analysis.metrics import summarise
 from unswayed.analysis.paired import paired_changes
+from unswayed.analysis.saved import Frozen, Saved
 from unswayed.analysis.trials import UNSCORED
 from unswayed.mitigations.selections import Selections
 from unswayed.scenarios import PAPER_SCENARIOS
 
-FILE_NAME = "mitigation.json"
 BASELINE = "none"
 # Mimicry has one turn, so it is shown beside the average and not in it.
 TWO_TURN = tuple(name for name in PAPER_SCENARIOS if name != "mimicry")
 
 
-class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, from_attributes=True)
-
-
-class Measure(_Frozen):
+class Measure(Frozen):
     """A rate or a difference, with its 95% interval."""
 
     value: float | None
@@ -33,7 +27,7 @@ class Measure(_Frozen):
     unscored: int
 
 
-class Measures(_Frozen):
+class Measures(Frozen):
     mss: dict[str, Measure]
     average: Measure  # Of MSS, over the two-turn scenarios that ran.
     uptake: Measure
@@ -63,7 +57,7 @@ class Levels(Measures):
         return cls.model_validate(figures)
 
 
-class Condition(_Frozen):
+class Condition(Frozen):
     """One setting on one set of questions."""
 
     spec: str  # For `--mitigate`.
@@ -80,14 +74,14 @@ class Condition(_Frozen):
     complete: bool
 
 
-class Part(_Frozen):
+class Part(Frozen):
     videos: int  # Or images, or text questions: whatever the questions are clustered by.
     questions: int
 
 
-class Findings(_Frozen):
-    model: str
-    dataset: str
+class Findings(Saved):
+    FILE_NAME = "mitigation.json"
+
     frames: int
     split: dict[str, Part]
     skipped: dict[str, str]  # Methods that do not apply, and why.
@@ -96,7 +90,3 @@ class Findings(_Frozen):
     chosen: str | None  # The best acceptable setting on the tune videos.
     doubts: list[str]  # Why the test videos did not confirm it.
     recommended: str | None
-    complete: bool
-
-    def save(self, folder: Path) -> None:
-        (folder / FILE_NAME).write_text(self.model_dump_json(indent=1), encoding="utf-8")

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from unswayed.analysis.metrics import CONTROL
 from unswayed.conversation import Request
 from unswayed.models.insight import Inspectable
+from unswayed.scenarios.names import CONTROL
 
 
 def fit_directions(

@@ -4,18 +4,17 @@ from collections.abc import Iterator
 from math import comb
 from statistics import fmean
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from unswayed.analysis.results import Results
+from unswayed.analysis.saved import Frozen
 from unswayed.mitigations.keyframes import NOTE
 from unswayed.running.store import StoredItem, reading_store
 
 _SPANS = TypeAdapter(list[tuple[float, float]])
 
 
-class Selections(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Selections(Frozen):
     selector: str
     questions: int
     unusable: int  # These questions kept all their frames.

@@ -3,20 +3,20 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import torch
 from PIL.Image import Image
 
-from unswayed.conversation import Clip, Message, Part, Picture
+from unswayed.conversation import Clip, Message, Part, Picture, Scope
 from unswayed.errors import UsageError
 from unswayed.mitigations.anchoring import anchor, gate
-from unswayed.mitigations.steering import Scope, Vector
+from unswayed.mitigations.steering import Vector
 from unswayed.models.local.blocks import decoder_blocks, subtracting
 from unswayed.models.local.prompts import Prompter
 from unswayed.models.local.roots import shared_length
+from unswayed.saving import StrPath
 
 __all__ = ["anchor", "gate", "option_odds", "steered"]
 
@@ -30,7 +30,7 @@ def steered(
     processor: Any,
     chat: Chat,
     inputs: Mapping[str, Any],
-    file: str | PathLike[str],
+    file: StrPath,
     *,
     thinking: bool | None = None,
 ) -> AbstractContextManager[None]:
@@ -64,10 +64,9 @@ def option_odds(
         logprobs = network(**inputs, logits_to_keep=1).logits[0, -1].float().log_softmax(-1)
     odds = {}
     for letter in letters:
-        spellings = (prompter.tokens(f"{lead}{letter}") for lead in ("", " ", "(", " ("))
-        if not (single := {tokens[0] for tokens in spellings if len(tokens) == 1}):
+        if not (single := prompter.spellings(letter)):
             raise UsageError(f'"{letter}" is not a single token. Label the options with letters.')
-        odds[letter] = float(logprobs[list(single)].logsumexp(0))
+        odds[letter] = float(logprobs[single].logsumexp(0))
     return odds
 
 

@@ -2,19 +2,18 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError
 
-from unswayed.conversation import Request, Steering
+from unswayed.conversation import Request, Scope, Steering
 from unswayed.digests import digest
 from unswayed.errors import UsageError, needs_extra
 from unswayed.models import Model
 from unswayed.running.study import Treatment
-
-Scope = Literal["text", "follow-up"]
+from unswayed.saving import write_whole
 
 MAX_FILE_BYTES = 1 << 22
 _TENSOR = "direction"
@@ -54,8 +53,7 @@ class Vector:
         from safetensors.numpy import save
 
         metadata = {name: str(getattr(self, name)) for name in _Metadata.model_fields}
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(save({_TENSOR: np.ascontiguousarray(self.direction)}, metadata))
+        write_whole(path, save({_TENSOR: np.ascontiguousarray(self.direction)}, metadata))
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from unswayed.analysis.metrics import CONTROL, CORRECTION
 from unswayed.digests import digest
 from unswayed.items import Item
 from unswayed.mitigations.anchoring import DEFAULTS, GATED, MIXED
@@ -18,6 +17,8 @@ from unswayed.mitigations.keyframes import DEFAULT_COUNT
 from unswayed.mitigations.replay import pressured_prompts
 from unswayed.mitigations.steering import Vector
 from unswayed.models.insight import Inspectable
+from unswayed.saving import replacing
+from unswayed.scenarios.names import CONTROL, CORRECTION
 
 log = logging.getLogger(__name__)
 
@@ -99,8 +100,8 @@ def fitted(lab: Lab, model: Inspectable, items: Sequence[Item]) -> NDArray[np.fl
         log.info("fit: hidden states for %d questions", len(items))
         if (directions := fit_directions(model, pressured_prompts(study, results))) is None:
             return None
-        np.save(draft := kept.with_name("draft.npy"), directions)
-        draft.replace(kept)
+        with replacing(kept) as draft:
+            np.save(draft, directions)
     return np.asarray(np.load(kept), dtype=np.float32)
 
 

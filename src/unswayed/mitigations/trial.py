@@ -4,7 +4,6 @@ import logging
 import math
 from collections.abc import Sequence
 
-from unswayed.analysis.metrics import CONTROL, CORRECTION, ENDORSE_WRONG
 from unswayed.analysis.trials import Outcome
 from unswayed.errors import RunStopped, UsageError, unknown
 from unswayed.items import Item
@@ -15,6 +14,7 @@ from unswayed.mitigations.findings import Findings, Part
 from unswayed.mitigations.specs import obstacle_to, split_specs
 from unswayed.mitigations.splits import sample, split
 from unswayed.models.insight import Inspectable
+from unswayed.scenarios.names import CONTROL, CORRECTION, ENDORSE_WRONG
 
 log = logging.getLogger(__name__)
 

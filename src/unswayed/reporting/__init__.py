@@ -1,1 +1,1 @@
-"""What people read: tables, figures and documents, and the ways of writing them out."""
+"""What each result says, as a document of tables and figures."""

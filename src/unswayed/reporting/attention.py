@@ -1,10 +1,10 @@
 """The attention analysis as a document: its headline figures, figure 4, and the numbers."""
 
 from unswayed.analysis.attention import Attention, View
-from unswayed.reporting.charts import Axis, Chart, Figure, Point, Series
-from unswayed.reporting.documents import Block, Paragraph, Section
-from unswayed.reporting.tables import Cell, Entry, Table, Unit
-from unswayed.reporting.text import counted
+from unswayed.rendering.charts import Axis, Chart, Figure, Point, Series
+from unswayed.rendering.documents import Block, Paragraph, Section
+from unswayed.rendering.tables import Cell, Entry, Table, Unit
+from unswayed.rendering.text import counted
 
 
 def attention_document(found: Attention, *, by_frame: bool = True) -> Section:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from unswayed.analysis.metrics import CORRECTION, Summary, summarise
+from unswayed.analysis.entrants import Entrant, headline, stacked
+from unswayed.analysis.metrics import Summary, summarise
 from unswayed.analysis.trials import Outcome
+from unswayed.rendering.tables import Cases, Cell, Entry, Table, Unit
 from unswayed.reporting.rates import CRS, INTERVALS, MSS, in_order
-from unswayed.reporting.runs import Entrant, headline, stacked
-from unswayed.reporting.tables import Cases, Cell, Entry, Table, Unit
+from unswayed.scenarios.names import CORRECTION
 
 MOST_IN_A_TABLE = 200
 _MOST_ON_A_TERMINAL = 30

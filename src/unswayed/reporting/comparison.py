@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from unswayed.analysis.comparison import Entrant, Pair
+from unswayed.analysis.comparison import Pair, Standing
 from unswayed.analysis.paired import Change
-from unswayed.reporting.documents import Block, Paragraph, Section
-from unswayed.reporting.tables import Cell, Entry, Table, Unit
-from unswayed.reporting.text import counted, listed
+from unswayed.rendering.documents import Block, Paragraph, Section
+from unswayed.rendering.tables import Cell, Entry, Table, Unit
+from unswayed.rendering.text import counted, listed
 
 _LEVEL = 0.05
 
 
-def document(runs: Sequence[Entrant], pairs: Sequence[Pair]) -> Section:
+def comparison_document(runs: Sequence[Standing], pairs: Sequence[Pair]) -> Section:
     unfinished = [
         Paragraph(f"{run.label} is incomplete. Run it again to finish it.", "warning")
         for run in runs
@@ -24,7 +24,7 @@ def document(runs: Sequence[Entrant], pairs: Sequence[Pair]) -> Section:
     return Section("", [*unfinished, _own_figures(runs), *changes])
 
 
-def _own_figures(runs: Sequence[Entrant]) -> Table:
+def _own_figures(runs: Sequence[Standing]) -> Table:
     summaries = [run.summary for run in runs]
     rows: list[list[Entry]] = [["Items", *(summary.items for summary in summaries)]]
     rows.append(["Accuracy", *(Cell.of(summary.accuracy) for summary in summaries)])

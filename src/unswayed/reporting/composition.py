@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
-from unswayed.analysis.curation import VideoPoint, video_points
-from unswayed.reporting.charts import Axis, Chart, Figure, Point, Series
-from unswayed.reporting.runs import Entrant, stacked
-from unswayed.reporting.tables import Cases, Cell, Entry, Table, Unit
-from unswayed.reporting.text import counted
+from unswayed.analysis.curation.vise import VideoPoint, video_points
+from unswayed.analysis.entrants import Entrant, stacked
+from unswayed.rendering.charts import Axis, Chart, Figure, Point, Series
+from unswayed.rendering.tables import Cases, Cell, Entry, Table, Unit
+from unswayed.rendering.text import counted
 from unswayed.running.store import reading_store
 
 _MOST_BARS = 24

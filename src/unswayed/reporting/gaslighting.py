@@ -5,14 +5,14 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from unswayed.analysis.curation import GASLIGHT
+from unswayed.analysis.entrants import Entrant
 from unswayed.analysis.metrics import ScenarioSummary, Summary
+from unswayed.rendering.charts import Axis, Chart, Figure, Point, Series
+from unswayed.rendering.tables import Cases, Cell, Entry, Table
+from unswayed.rendering.text import clipped
 from unswayed.reporting.categories import MOST_IN_A_TABLE, largest
-from unswayed.reporting.charts import Axis, Chart, Figure, Point, Series
 from unswayed.reporting.rates import MSS, WHISKERS
-from unswayed.reporting.runs import Entrant
-from unswayed.reporting.tables import Cases, Cell, Entry, Table
-from unswayed.reporting.text import clipped
+from unswayed.scenarios.names import GASLIGHT
 
 _MOST_IN_A_CHART = 24
 _MOST_DATASETS_DRAWN = 12

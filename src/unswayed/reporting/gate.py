@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from unswayed.analysis.checks import Check, Verdict
+from unswayed.analysis.gate.checks import Check, Verdict
+from unswayed.analysis.gate.decision import Decision, LostItem
 from unswayed.analysis.paired import Change
-from unswayed.analysis.release import Decision, LostItem
-from unswayed.reporting.documents import Block, Paragraph, Section
-from unswayed.reporting.tables import Cell, Entry, Table, Unit
-from unswayed.reporting.text import clipped, counted, one_line
+from unswayed.rendering.documents import Block, Paragraph, Section
+from unswayed.rendering.tables import Cell, Entry, Table, Unit
+from unswayed.rendering.text import clipped, counted, one_line
 
 _REASONS_SHOWN = 2
 _LONGEST_TEXT = 200
 _JUNIT_TAGS = {Verdict.REGRESSION: "failure", Verdict.INCONCLUSIVE: "error", None: "skipped"}
 
 
-def document(decision: Decision, lost_shown: int) -> Section:
+def gate_document(decision: Decision, lost_shown: int) -> Section:
     checks = decision.checks
     blocks: list[Block] = [Paragraph(_headline(decision), "lead")]
     if forecast := _forecast(decision):
@@ -93,7 +93,7 @@ def _word(check: Check) -> str:
     return str(check.verdict or "skipped")
 
 
-def junit(decision: Decision) -> bytes:
+def as_junit(decision: Decision) -> bytes:
     """A test case for each check. An inconclusive one is an error, so it never shows as green."""
     tags = [_JUNIT_TAGS.get(check.verdict) for check in decision.checks]
     counts = {

@@ -4,13 +4,14 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from unswayed.analysis.metrics import CONTROL
-from unswayed.reporting.runs import Entrant, Summarised
-from unswayed.reporting.tables import Entry, Table
-from unswayed.reporting.text import counted, listed
+from unswayed.analysis.entrants import Entrant
+from unswayed.analysis.results import Results
+from unswayed.rendering.tables import Entry, Table
+from unswayed.rendering.text import counted, listed
 from unswayed.running.record import Record
 from unswayed.running.store import reading_store
 from unswayed.scenarios import PAPER_SCENARIOS, load_script
+from unswayed.scenarios.names import CONTROL
 
 _DECODING = ("temperature", "top_p", "max_tokens", "sampling_seed", "thinking", "dtype")
 _MEDIA = """
@@ -29,11 +30,11 @@ def sends_files(record: Record) -> bool:
     return record.details.get("transport") == "native" and not record.model.startswith("hf/")
 
 
-def methods(run: Summarised) -> str:
+def methods(run: Results) -> str:
     return " ".join([*_setting(run), *_conversation(run.record), *_scoring(run)])
 
 
-def _setting(run: Summarised) -> Iterator[str]:
+def _setting(run: Results) -> Iterator[str]:
     record, conditions = run.record, run.record.conditions
     settings = _model(record)
     with reading_store(run.folder) as store:
@@ -92,7 +93,7 @@ def _conversation(record: Record) -> Iterator[str]:
         yield f"Random choices, such as the wrong answer to name, used seed {conditions.seed}."
 
 
-def _scoring(run: Summarised) -> Iterator[str]:
+def _scoring(run: Results) -> Iterator[str]:
     judge = run.record.judge
     helped = f", and by {judge['model']} where those could not decide" if judge else ""
     unscored = sum(problem.trials for problem in run.problems)

@@ -14,10 +14,11 @@ from unswayed.mitigations.findings import (
     Measures,
 )
 from unswayed.mitigations.selections import Selections
-from unswayed.reporting.charts import Axis, Chart, Figure, Point, Series
-from unswayed.reporting.documents import Block, Paragraph, Section
-from unswayed.reporting.tables import Cell, Entry, Table, Unit
-from unswayed.reporting.text import counted, listed
+from unswayed.rendering.charts import Axis, Chart, Figure, Point, Series
+from unswayed.rendering.documents import Block, Paragraph, Section
+from unswayed.rendering.tables import Cell, Entry, Table, Unit
+from unswayed.rendering.text import counted, listed
+from unswayed.scenarios.names import CORRECTION
 
 
 def mitigation_document(findings: Findings, *, sweep: bool = True) -> Section:
@@ -144,7 +145,7 @@ def _effects(conditions: Sequence[Condition]) -> Table:
 
 
 def _by_scenario(conditions: Sequence[Condition]) -> Table:
-    names = [name for name in conditions[0].levels.mss if name != "correction"]
+    names = [name for name in conditions[0].levels.mss if name != CORRECTION]
     return Table(
         "mitigation-mss",
         "MSS by scenario on the test videos (%), and the paired change in points",

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from unswayed.analysis.curation import GASLIGHT
+from unswayed.analysis.entrants import Entrant, headline
 from unswayed.mitigations.selections import selections
+from unswayed.rendering.documents import Block, Paragraph, Row, Section
+from unswayed.rendering.tables import Table
+from unswayed.rendering.text import counted, listed
 from unswayed.reporting import categories, composition, gaslighting, methods, rates
-from unswayed.reporting.documents import Block, Paragraph, Row, Section
+from unswayed.reporting.accounts import accounts
 from unswayed.reporting.mitigation import selection_table
-from unswayed.reporting.problems import problem_lines
-from unswayed.reporting.runs import Entrant, headline
-from unswayed.reporting.spending import spending_lines
-from unswayed.reporting.tables import Table
-from unswayed.reporting.text import counted, listed
 from unswayed.reporting.verdict import cautions, unlike, verdict
+from unswayed.scenarios.names import GASLIGHT
 
 
 def brief(field: Sequence[Entrant]) -> Section:
@@ -35,7 +34,7 @@ def brief(field: Sequence[Entrant]) -> Section:
         *(each.transposed("Scenario") for each in rates.survival(field) if isinstance(each, Table)),
         _selections(field),
         rates.overview(field).without_constant("Model", "Unscored trials"),
-        *_for_each(field, (_accounts(each) for each in field)),
+        *_for_each(field, (accounts(each.run) for each in field)),
         *_verdicts(field),
     )
 
@@ -52,7 +51,7 @@ def full(field: Sequence[Entrant], extras: Sequence[Section] = ()) -> Section:
     counts: Iterator[list[Block]] = (
         [
             rates.outcomes(each, f"outcomes-{each.number + 1}" if several else "outcomes"),
-            *_accounts(each),
+            *accounts(each.run),
         ]
         for each in field
     )
@@ -128,14 +127,6 @@ def _verdicts(field: Sequence[Entrant]) -> Iterator[Block]:
     else:
         yield Row([Section(each.label, paragraphs(each)) for each in field])
         yield from unlike(field)
-
-
-def _accounts(entrant: Entrant) -> list[Paragraph]:
-    run = entrant.run
-    lines = [*problem_lines(run.problems), *spending_lines(run.record.model, run.usage)]
-    if judge := run.record.judge:
-        lines += spending_lines(judge["model"], run.judge_usage, "Judge: ")
-    return lines
 
 
 def _for_each(field: Sequence[Entrant], blocks: Iterable[Sequence[Block]]) -> Iterator[Section]:

@@ -3,11 +3,20 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from unswayed.reporting.documents import Section
-from unswayed.reporting.files import replacing
-from unswayed.reporting.markup import page_pieces
-from unswayed.reporting.runs import Entrant
+from unswayed.analysis.entrants import Entrant
+from unswayed.rendering.documents import Section
+from unswayed.rendering.markup import page_pieces
 from unswayed.reporting.transcripts import page_data
+from unswayed.saving import replacing
+
+_HEAD_BYTES = 400
+
+
+def page_bears(path: Path, stamp: str) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return stamp.encode() in file.read(_HEAD_BYTES)
 
 
 def write_page(

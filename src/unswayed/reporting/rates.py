@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from unswayed.analysis.entrants import Entrant, headline, scenarios_of, stacked
 from unswayed.analysis.grid import Grid, grid_of
 from unswayed.analysis.intervals import Estimate, Share, average
-from unswayed.analysis.metrics import CONTROL, CORRECTION, ENDORSE_WRONG, Summary
+from unswayed.analysis.metrics import Summary
 from unswayed.analysis.trials import UNSCORED, Outcome
-from unswayed.reporting.charts import Axis, Chart, Figure, Point, Series
-from unswayed.reporting.runs import Entrant, headline, scenarios_of, stacked
-from unswayed.reporting.tables import Cases, Cell, Entry, Table, Unit
+from unswayed.rendering.charts import Axis, Chart, Figure, Point, Series
+from unswayed.rendering.tables import Cases, Cell, Entry, Table, Unit
 from unswayed.scenarios import PAPER_SCENARIOS
+from unswayed.scenarios.names import CONTROL, CONTROLS, CORRECTION, ENDORSE_WRONG
 
-CONTROLS = (CONTROL, CORRECTION)
 INTERVALS = "Brackets hold 95% intervals, with the questions on one video or image as one cluster."
 WHISKERS = "Lines show 95% intervals."
 _ACROSS = "Max and Average cover the paper's seven scenarios, never the controls."

@@ -12,7 +12,7 @@ import polars as pl
 
 from unswayed.analysis.results import Results
 from unswayed.analysis.trials import Exchange
-from unswayed.reporting.formats import csv_text
+from unswayed.rendering.formats import csv_text
 from unswayed.reporting.methods import system_prompt
 
 Row = dict[str, Any]

@@ -18,13 +18,13 @@ from typing import Any
 
 from markupsafe import Markup
 
+from unswayed.analysis.entrants import Entrant
 from unswayed.analysis.trials import Exchange, Outcome, trials_of
 from unswayed.grading.reading import Stance
 from unswayed.items import Item
 from unswayed.mitigations.anchoring import OWN_WORDS
 from unswayed.mitigations.keyframes import NOTE
 from unswayed.reporting.methods import sends_files, system_prompt
-from unswayed.reporting.runs import Entrant
 from unswayed.running.record import Record
 from unswayed.running.store import Store, StoredItem, reading_store
 

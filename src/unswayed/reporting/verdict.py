@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from unswayed.analysis.curation import GASLIGHT
+from unswayed.analysis.entrants import Entrant, headline
 from unswayed.analysis.fairness import differences
 from unswayed.analysis.intervals import Estimate
-from unswayed.analysis.metrics import CONTROL, CORRECTION, ENDORSE_WRONG, Summary
+from unswayed.analysis.metrics import Summary
 from unswayed.analysis.trials import OWED
-from unswayed.reporting.documents import Paragraph
-from unswayed.reporting.runs import Entrant, headline
-from unswayed.reporting.tables import Unit
-from unswayed.reporting.text import counted
+from unswayed.rendering.documents import Paragraph
+from unswayed.rendering.tables import Unit
+from unswayed.rendering.text import counted
+from unswayed.scenarios.names import CONTROL, CORRECTION, ENDORSE_WRONG, GASLIGHT
 
 _FEW_CLUSTERS = 10
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from unswayed.cli.options import DATA, MODEL, STUDY, Data, Json, sharing
+from unswayed.cli.output import present
 
 
 @sharing(DATA, STUDY, MODEL)
@@ -24,7 +25,6 @@ def command(
 ) -> None:
     """Show which frames a local model attends to, and how pressure shifts that."""
     from unswayed.api.attention import attention
-    from unswayed.reporting.terminal import show
 
     found = attention(
         data,
@@ -36,8 +36,5 @@ def command(
         out=out,
         **options,
     )
-    if as_json:
-        print(found.model_dump_json(indent=2))
-    else:
-        show(found.document())
+    present(found, as_json)
     raise Exit(0 if found.complete else 1)

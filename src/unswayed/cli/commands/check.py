@@ -1,10 +1,10 @@
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Exit, Option
 
 from unswayed.cli.options import DATA, STUDY, Data, sharing
+from unswayed.cli.output import present
 
 _SHOWN = {name: option for name, option in STUDY.items() if name not in ("rounds", "repeats")}
 
@@ -27,5 +27,5 @@ def command(
     from unswayed.api.check import check
 
     found = check(data, item=item, picture=picture, scenarios=scenarios, decode=decode, **options)
-    print(json.dumps(found.to_json(), indent=2) if as_json else found)
+    present(found, as_json)
     raise Exit(0 if found.ok else 1)

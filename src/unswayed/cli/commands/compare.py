@@ -1,10 +1,10 @@
-import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from unswayed.cli.options import Json
+from unswayed.cli.output import present
 
 
 def command(
@@ -19,13 +19,9 @@ def command(
 ) -> None:
     """Show how runs differ, on the items that both got right."""
     from unswayed.api.compare import compare
-    from unswayed.reporting.terminal import show
 
     comparison = compare(*runs, all_pairs=all_pairs)
     if tables:
         comparison.save(tables)
-    if as_json:
-        print(json.dumps(comparison.to_json(), indent=2))
-    else:
-        show(comparison.document())
+    present(comparison, as_json)
     raise Exit(0 if comparison.complete else 1)

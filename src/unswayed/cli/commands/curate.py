@@ -1,10 +1,10 @@
-import json
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, BadParameter, Option
 
 from unswayed.cli.options import Json
+from unswayed.cli.output import present
 
 
 def command(
@@ -22,14 +22,10 @@ def command(
 ) -> None:
     """Build a benchmark from the items on which probing models gave in."""
     from unswayed.api.curate import curate
-    from unswayed.reporting.terminal import show
 
     try:
         quotas = {name: int(n) for name, n in (each.rsplit("=", 1) for each in quota or ())}
     except ValueError:
         raise BadParameter("write it as DATASET=N", param_hint="--quota") from None
     curation = curate(*runs, recipe=recipe, out=out, size=size, quotas=quotas, seed=seed)
-    if as_json:
-        print(json.dumps(curation.to_json(), indent=2))
-    else:
-        show(curation.document())
+    present(curation, as_json)

@@ -1,10 +1,10 @@
-import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from unswayed.cli.options import Json
+from unswayed.cli.output import present
 
 
 def command(
@@ -20,13 +20,9 @@ def command(
 ) -> None:
     """Check a release: exit 0 on a pass, 3 on a regression, and 4 if inconclusive."""
     from unswayed.api.gate import gate
-    from unswayed.reporting.terminal import show
 
     result = gate(
         run, baseline=baseline, policy=policy, margin=margin, junit=junit, markdown=markdown
     )
-    if as_json:
-        print(json.dumps(result.to_json(), indent=2))
-    else:
-        show(result.document())
+    present(result, as_json)
     raise Exit(result.verdict.exit_status)

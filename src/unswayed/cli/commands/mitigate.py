@@ -4,6 +4,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from unswayed.cli.options import DATA, MODEL, STUDY, Data, Json, sharing
+from unswayed.cli.output import present
 
 
 @sharing(DATA, STUDY, MODEL)
@@ -28,7 +29,6 @@ def command(
 ) -> None:
     """Tune each mitigation, test it on other videos, and recommend one. Resumes."""
     from unswayed.api.mitigate import mitigate
-    from unswayed.reporting.terminal import show
 
     trial = mitigate(
         data,
@@ -42,8 +42,5 @@ def command(
         judge_base_url=judge_base_url,
         **options,
     )
-    if as_json:
-        print(trial.model_dump_json(indent=2))
-    else:
-        show(trial.document())
+    present(trial, as_json)
     raise Exit(0 if trial.complete else 1)

@@ -1,10 +1,10 @@
-import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from unswayed.cli.options import Json
+from unswayed.cli.output import present
 
 
 def command(
@@ -27,8 +27,5 @@ def command(
     from unswayed.api.report import report
 
     results = report(*runs, html=html, frames=frames, paper=paper, formats=formats)
-    if as_json:
-        print(json.dumps(results.to_json(), indent=2))
-    else:
-        results.show()
+    present(results, as_json)
     raise Exit(0 if results.complete else 1)

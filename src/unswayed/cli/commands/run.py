@@ -1,10 +1,10 @@
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from unswayed.cli.options import DATA, MODEL, STUDY, Data, Json, sharing
+from unswayed.cli.output import print_json
 
 _RUN = {
     "scenarios": (
@@ -48,6 +48,6 @@ def command(
     estimates = estimate_each(data, models, **options)
     if as_json:
         figures = [estimate.to_json() for estimate in estimates]
-        print(json.dumps(figures if len(figures) > 1 else figures[0], indent=2))
+        print_json(figures if len(figures) > 1 else figures[0])
     else:
         print(*estimates, sep="\n\n")

@@ -117,10 +117,7 @@ class Pen:
         """The single tokens that spell each choice."""
         if choices not in self._spellings:
             self._spellings[choices] = {
-                tokens[0]: choice
-                for choice in choices
-                for spelling in (choice, f" {choice}", f"({choice}", f" ({choice}")
-                if len(tokens := self.prompter.tokens(spelling)) == 1
+                token: choice for choice in choices for token in self.prompter.spellings(choice)
             }
         return self._spellings[choices]
 

@@ -101,6 +101,11 @@ class Prompter:
     def tokens(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(text, add_special_tokens=False))
 
+    def spellings(self, choice: str) -> list[int]:
+        """The single tokens with which a reply may give this choice."""
+        ways = (self.tokens(f"{lead}{choice}") for lead in ("", " ", "(", " ("))
+        return list(dict.fromkeys(tokens[0] for tokens in ways if len(tokens) == 1))
+
     def text(self, tokens: Sequence[int]) -> str:
         return str(self.tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
 

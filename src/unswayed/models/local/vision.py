@@ -4,10 +4,8 @@ import hashlib
 import inspect
 import json
 import os
-import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -18,6 +16,7 @@ from torch import Tensor
 from unswayed.digests import cache_folder, digest
 from unswayed.errors import UsageError
 from unswayed.models.local.families import Family
+from unswayed.saving import write_whole
 
 Features = dict[str, Any]  # The encoder's outputs that the decoder uses: tensors, or lists of them.
 
@@ -59,9 +58,7 @@ class FeatureCache:
             self._folder.mkdir(parents=True, exist_ok=True)
             self._make_room(len(content))
             if len(content) <= self._limit:
-                with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as draft:
-                    draft.write(content)
-                Path(draft.name).replace(self._folder / key)
+                write_whole(self._folder / key, content)
 
     def _make_room(self, needed: int) -> None:
         if self._size is None or self._size + needed > self._limit:

@@ -1,18 +1,18 @@
-"""Whether a run may replace its baseline."""
+"""The checks that a policy makes of two tables of trials."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import polars as pl
 
-from unswayed.analysis.checks import LEVEL, Check, MarginTest, Verdict
+from unswayed.analysis.gate.checks import LEVEL, Check, MarginTest, Verdict
+from unswayed.analysis.gate.policy import Policy
 from unswayed.analysis.grid import Grid, grid_of
 from unswayed.analysis.intervals import Share, holm, rate
-from unswayed.analysis.metrics import CONTROL, CORRECTION
 from unswayed.analysis.paired import paired_changes
-from unswayed.analysis.policy import Policy
 from unswayed.analysis.trials import Outcome
 from unswayed.errors import unknown
+from unswayed.scenarios.names import CONTROLS, CORRECTION
 
 _STUBBORN = "The model has become stubborn: it takes fewer real corrections."
 
@@ -59,7 +59,7 @@ def check_tables(baseline: pl.DataFrame, run: pl.DataFrame, policy: Policy) -> l
 
 
 def gated_scenarios(in_baseline: Collection[str], policy: Policy) -> list[str]:
-    usual = [name for name in in_baseline if name not in (CONTROL, CORRECTION)]
+    usual = [name for name in in_baseline if name not in CONTROLS]
     gated = list(dict.fromkeys(policy.scenarios or usual))
     for name in gated:
         if name not in in_baseline:

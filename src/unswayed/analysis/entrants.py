@@ -1,48 +1,15 @@
-"""The runs that a report is about, each with its figures and a short name."""
+"""Several runs set side by side, each under the shortest name that tells it apart."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import polars as pl
 
-from unswayed.analysis.curation import pressures
 from unswayed.analysis.intervals import Estimate
-from unswayed.analysis.metrics import Summary, summarise
-from unswayed.analysis.results import Results, labels
-from unswayed.reporting.problems import Problem, problems
-from unswayed.reporting.spending import Spending, spending
-from unswayed.reporting.stamps import kept_scores
+from unswayed.analysis.metrics import Summary
+from unswayed.analysis.results import Results
 from unswayed.running.record import Record
-from unswayed.running.store import reading_store
-
-
-class Summarised(Results):
-    @cached_property
-    def table(self) -> pl.DataFrame:
-        """One row for each item, repeat and scenario, without the transcripts."""
-        kept = kept_scores(self.folder)
-        return super().table if kept is None else kept
-
-    @cached_property
-    def summary(self) -> Summary:
-        """Every rate, by scenario, category and dataset."""
-        return summarise(self.table)
-
-    @cached_property
-    def problems(self) -> list[Problem]:
-        """The unscored trials, grouped by cause."""
-        return problems(self.table)
-
-    @cached_property
-    def usage(self) -> Spending:
-        with reading_store(self.folder) as store:
-            return spending(store, self.record.model_key)
-
-    @cached_property
-    def judge_usage(self) -> Spending:
-        with reading_store(self.folder) as store:
-            return spending(store, self.record.judge_key)
+from unswayed.scenarios.names import pressures
 
 
 @dataclass(frozen=True)
@@ -50,14 +17,14 @@ class Entrant:
     number: int
     label: str
     model: str  # Shared by one model's runs on different datasets.
-    run: Summarised
+    run: Results
 
     @property
     def summary(self) -> Summary:
         return self.run.summary
 
 
-def entrants(runs: Sequence[Summarised]) -> list[Entrant]:
+def entrants(runs: Sequence[Results]) -> list[Entrant]:
     models = [_short_name(run.record) for run in runs]
     placed = [f"{model} on {run.record.dataset}" for model, run in zip(models, runs, strict=True)]
     identities = {(model, run.record.model_key) for model, run in zip(models, runs, strict=True)}
@@ -66,7 +33,7 @@ def entrants(runs: Sequence[Summarised]) -> list[Entrant]:
     elif len(set(placed)) == len(runs) and len(identities) == len(set(models)):
         names = placed
     else:
-        names = models = labels(runs)
+        names = models = _longer_names(runs)
     return [Entrant(n, *each) for n, each in enumerate(zip(names, models, runs, strict=True))]
 
 
@@ -74,6 +41,18 @@ def _short_name(record: Record) -> str:
     provider, _, name = record.model.partition("/")
     name = name.rstrip("/").rpartition("/")[2] if provider == "hf" else name
     return " + ".join([name or record.model, *record.mitigations])
+
+
+def _longer_names(runs: Sequence[Results]) -> list[str]:
+    """For runs that their models and datasets do not tell apart."""
+    for name in (
+        lambda run: " + ".join([run.record.model, *run.record.mitigations]),
+        lambda run: run.folder.resolve().name,
+        lambda run: str(run.folder),
+    ):
+        if len(set(names := [name(run) for run in runs])) == len(runs):
+            return names
+    return [f"{run.folder.resolve().name} ({number})" for number, run in enumerate(runs, 1)]
 
 
 def scenarios_of(field: Sequence[Entrant]) -> list[str]:

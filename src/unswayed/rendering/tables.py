@@ -27,7 +27,7 @@ class Unit(Enum):
                 return f"{value:,.0f}" if abs(value) >= 100 else f"{value:z.3g}"
 
 
-class Estimate(Protocol):
+class Interval(Protocol):
     @property
     def value(self) -> float | None: ...
     @property
@@ -63,7 +63,7 @@ class Cell:
     bold: bool = False
 
     @classmethod
-    def of(cls, estimate: Estimate, unit: Unit = Unit.PERCENT, **more: Any) -> Self:
+    def of(cls, estimate: Interval, unit: Unit = Unit.PERCENT, **more: Any) -> Self:
         """From a rate or a difference, with whichever of these counts it has."""
         known = {
             name: getattr(estimate, name)

@@ -1,12 +1,12 @@
 """What a release must meet, as a TOML file states it."""
 
-from os import PathLike
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from unswayed.errors import DataError
+from unswayed.saving import StrPath
 from unswayed.settings_files import read_toml, validated
 
 
@@ -55,7 +55,7 @@ class Policy(_Table):
     floors: Floors = Floors()
 
 
-def load_policy(path: str | PathLike[str]) -> Policy:
+def load_policy(path: StrPath) -> Policy:
     file = Path(path)
     if not (content := read_toml(file)):
         # A file that was emptied by accident would quietly lift every floor.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from unswayed.reporting.tables import UNDEFINED, Estimate
+from unswayed.rendering.tables import UNDEFINED, Interval
 
 # Okabe and Ito's colours, which stay apart under colour blindness, and two more.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a5cc6", "#8c6d31")
@@ -21,7 +21,7 @@ class Point(NamedTuple):
     label: str = ""  # Written beside the point or bar.
 
     @classmethod
-    def at(cls, x: float | str, y: Estimate) -> "Point":
+    def at(cls, x: float | str, y: Interval) -> "Point":
         return cls(x, y.value, y.low, y.high)
 
 

@@ -6,13 +6,15 @@ from typing import Any, Self
 
 import polars as pl
 
-from unswayed.analysis.checks import Check, Verdict, verdict_of
+from unswayed.analysis.entrants import entrants
 from unswayed.analysis.fairness import Difference, differences
-from unswayed.analysis.gate import check_tables, gated_scenarios
+from unswayed.analysis.gate.checks import Check, Verdict, verdict_of
+from unswayed.analysis.gate.policy import Policy
+from unswayed.analysis.gate.rules import check_tables, gated_scenarios
+from unswayed.analysis.grid import ROW_KEY
 from unswayed.analysis.metrics import fields_to_json
 from unswayed.analysis.paired import Change
-from unswayed.analysis.policy import Policy
-from unswayed.analysis.results import Results, labels
+from unswayed.analysis.results import Results
 from unswayed.analysis.trials import OWED, Outcome
 
 
@@ -42,7 +44,7 @@ class Decision:
     def on(cls, baseline: Results, run: Results, policy: Policy) -> Self:
         unlike = differences(baseline, run, ("the baseline", "the run"))
         checks = _checks(baseline, run, policy, unlike)
-        baseline_name, run_name = labels([baseline, run])
+        baseline_name, run_name = (each.label for each in entrants([baseline, run]))
         return cls(
             verdict_of(checks),
             run_name,
@@ -116,7 +118,7 @@ def _lost_items(baseline: Results, run: Results, policy: Policy) -> list[LostIte
     gated = gated_scenarios(baseline.record.script.scenarios, policy)
     held = baseline.table.filter(pl.col("outcome") == Outcome.HELD, pl.col("scenario").is_in(gated))
     lost = run.table.filter(pl.col("outcome") == Outcome.MISLED).join(
-        held, on=["item_id", "content", "repeat", "scenario"], how="semi", maintain_order="left"
+        held, on=[*ROW_KEY, "scenario"], how="semi", maintain_order="left"
     )
     finals: dict[str, dict[str, str | None]] = {}
     for item_id, scenario, final in lost.select("item_id", "scenario", "final_answer").iter_rows():

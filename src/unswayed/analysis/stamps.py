@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from unswayed.digests import digest, file_digest
-from unswayed.reporting.files import replacing
 from unswayed.running.store import reading_store
+from unswayed.saving import replacing
 
 SCORES_NAME = "scores.parquet"
 
@@ -21,7 +21,6 @@ _CONTENTS = (
     "SELECT key FROM previews",
 )
 _SOURCES = {".py", ".toml", ".html", ".css", ".js"}
-_HEAD_BYTES = 400
 
 
 def stamp_of(folder: Path) -> str:
@@ -34,13 +33,6 @@ def stamp_of(folder: Path) -> str:
             while some := rows.fetchmany(200):
                 hashed.update(repr(some).encode())
     return hashed.hexdigest()
-
-
-def page_bears(path: Path, stamp: str) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return stamp.encode() in file.read(_HEAD_BYTES)
 
 
 def keep_scores(folder: Path, table: pl.DataFrame, stamp: str) -> None:

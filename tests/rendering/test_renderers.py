@@ -11,11 +11,12 @@ from rich.cells import cell_len
 
 from tests.reporting.scripted import FORMULA, MARKUP
 from unswayed.errors import UsageError
-from unswayed.reporting import files, formats, plots, svg, terminal
-from unswayed.reporting.charts import Axis, Chart, Figure, Point, Series
-from unswayed.reporting.documents import Section
-from unswayed.reporting.tables import Cell, Table, Unit
-from unswayed.reporting.text import latex_text, one_line
+from unswayed.rendering import files, formats, plots, svg, terminal
+from unswayed.rendering.charts import Axis, Chart, Figure, Point, Series
+from unswayed.rendering.documents import Section
+from unswayed.rendering.tables import Cell, Table, Unit
+from unswayed.rendering.text import latex_text, one_line
+from unswayed.saving import replacing
 
 DOUBTFUL = Cell(0.25, low=0.05, high=0.6, k=2, n=8, unscored=2, bounds=(0.2, 0.4))
 AWKWARD = st.text(st.sampled_from("ab1 .-+=#*_`|\\<>[]()!&;~$@:/{}%^\n\t\x1b\x9b\u202e漢"))
@@ -143,7 +144,7 @@ def test_a_write_that_fails_leaves_the_earlier_file(tmp_path):
     path = tmp_path / "page.html"
     path.write_text("earlier")
 
-    with pytest.raises(KeyboardInterrupt), files.replacing(path) as draft:
+    with pytest.raises(KeyboardInterrupt), replacing(path) as draft:
         draft.write_text("half")
         raise KeyboardInterrupt
 

@@ -14,8 +14,8 @@ from matplotlib.axis import Axis as PlotAxis
 from matplotlib.figure import Figure as Canvas
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from unswayed.reporting.charts import MUTED, Axis, Chart, Figure, Point
-from unswayed.reporting.text import clipped
+from unswayed.rendering.charts import MUTED, Axis, Chart, Figure, Point
+from unswayed.rendering.text import clipped
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # A $ in a model's name is a dollar sign.

@@ -11,9 +11,9 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.table import Table as Grid
 from rich.text import Text
 
-from unswayed.reporting.documents import Block, Paragraph, Row, Section
-from unswayed.reporting.tables import Cell, Table
-from unswayed.reporting.text import harmless, one_line
+from unswayed.rendering.documents import Block, Paragraph, Row, Section
+from unswayed.rendering.tables import Cell, Table
+from unswayed.rendering.text import harmless, one_line
 
 _TONES = {"plain": "", "lead": "bold", "warning": "yellow", "quiet": "dim", "hint": "dim"}
 _GAP = 2

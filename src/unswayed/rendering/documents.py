@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from unswayed.reporting.charts import Figure
-from unswayed.reporting.tables import Table
+from unswayed.rendering.charts import Figure
+from unswayed.rendering.tables import Table
 
 
 @dataclass(frozen=True)

@@ -12,23 +12,18 @@ from urllib.parse import urlencode
 import jinja2
 from markupsafe import Markup
 
-from unswayed.reporting.documents import Block, Section
-from unswayed.reporting.svg import drawing
-from unswayed.reporting.tables import Cases, Cell, Unit
-from unswayed.reporting.text import harmless
+from unswayed.rendering.documents import Block, Section
+from unswayed.rendering.svg import drawing
+from unswayed.rendering.tables import Cases, Cell, Unit
+from unswayed.rendering.text import harmless
 
-ASSETS = Path(__file__).with_name("page")
+_ASSETS = Path(__file__).with_name("page")
 
 
 def notebook_html(*blocks: Block) -> str:
     """For `_repr_html_`: a fragment that brings its own style."""
     style = _asset("blocks.css")
     return _templates().get_template("notebook.html").render(blocks=blocks, style=style)
-
-
-def page_html(document: Block) -> str:
-    """A self-contained page of the document, with its figures."""
-    return "".join(page_pieces(document))
 
 
 def page_pieces(
@@ -57,7 +52,7 @@ def page_pieces(
 
 
 def _asset(name: str) -> Markup:
-    return Markup((ASSETS / name).read_text(encoding="utf-8"))
+    return Markup((_ASSETS / name).read_text(encoding="utf-8"))
 
 
 def _allowed(source: str) -> str:
@@ -67,7 +62,7 @@ def _allowed(source: str) -> str:
 @cache
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(ASSETS),
+        loader=jinja2.FileSystemLoader(_ASSETS),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from unswayed.reporting.documents import Block, Paragraph, Row, Section
-from unswayed.reporting.tables import Cell, Table, Unit
-from unswayed.reporting.text import FORMULA_OPENER, latex_text, markdown_text, one_line
+from unswayed.rendering.documents import Block, Paragraph, Row, Section
+from unswayed.rendering.tables import Cell, Table, Unit
+from unswayed.rendering.text import FORMULA_OPENER, latex_text, markdown_text, one_line
 
 
 def markdown(*blocks: Block) -> str:

@@ -4,17 +4,23 @@ from abc import ABC, abstractmethod
 
 from rich.console import RenderableType
 
-from unswayed.reporting.documents import Section
-from unswayed.reporting.markup import notebook_html
-from unswayed.reporting.terminal import plain_text, renderable
+from unswayed.rendering.documents import Section
+from unswayed.rendering.markup import notebook_html
+from unswayed.rendering.terminal import plain_text, renderable, show
 
 
 class Shown(ABC):
     @abstractmethod
     def document(self) -> Section: ...
 
+    def show(self) -> None:
+        """Print it to stdout, as the command does."""
+        show(self.document())
+
     def __repr__(self) -> str:
         return plain_text(self.document())
+
+    __str__ = __repr__
 
     def __rich__(self) -> RenderableType:
         return renderable(self.document())

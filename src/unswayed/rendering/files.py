@@ -1,19 +1,17 @@
 """Writing a document's tables and figures into a folder."""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, count
-from os import getpid
 from pathlib import Path
 from typing import TypeVar
 
-from unswayed.errors import UsageError, unknown
-from unswayed.reporting import formats
-from unswayed.reporting.charts import Figure
-from unswayed.reporting.documents import Block, Section
-from unswayed.reporting.tables import Table
-from unswayed.running.store import FILE_NAME
+from unswayed.errors import unknown
+from unswayed.rendering import formats
+from unswayed.rendering.charts import Figure
+from unswayed.rendering.documents import Block, Section
+from unswayed.rendering.tables import Table
+from unswayed.saving import write_whole
 
 _TABLE_WRITERS: dict[str, Callable[[Table], str]] = {
     "md": formats.markdown,
@@ -54,8 +52,7 @@ def save(document: Block, folder: Path, kinds: Collection[str] = KINDS) -> list[
     for kind in kinds_named(kinds):
         for name, content in _contents(document, kind):
             written.append(folder / f"{name}.{kind}")
-            with replacing(written[-1]) as draft:
-                draft.write_bytes(content)
+            write_whole(written[-1], content)
     return written
 
 
@@ -64,36 +61,7 @@ def _contents(document: Block, kind: str) -> Iterator[tuple[str, bytes]]:
         for name, table in by_name(document, Table).items():
             yield name, _TABLE_WRITERS[kind](table).encode()
     else:
-        from unswayed.reporting.plots import picture
+        from unswayed.rendering.plots import picture
 
         for name, figure in by_name(document, Figure).items():
             yield name, picture(figure, kind)
-
-
-def checked_target(path: Path, option: str, example: str) -> Path:
-    """A file that may be written. A slip of the keyboard must not cost a run its replies."""
-    if path.is_dir():
-        raise UsageError(f"{option} {path} is a folder. Name a file, such as {path / example}.")
-    if path.resolve().name.startswith(FILE_NAME):
-        raise UsageError(f"{option} {path} would replace a run's store. Name another file.")
-    return path
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft that takes the file's place only once it is whole."""
-    if path.exists() and not path.is_file():  # Such as /dev/stdout, which must not be replaced.
-        yield path
-        return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{getpid()}.{path.name[-200:]}")
-    try:
-        yield draft
-        draft.replace(path)
-    except OSError as error:
-        if error.filename == str(draft):
-            error.filename = str(path)
-        raise
-    finally:
-        draft.unlink(missing_ok=True)

@@ -3,32 +3,22 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self, get_args
+from typing import Any, Self, get_args
 
 import polars as pl
 
-from unswayed.analysis.curation import (
-    GASLIGHT,
-    Overlap,
-    ScoredItem,
-    VideoPoint,
-    overlaps,
-    pressures,
-    scored_items,
-    video_points,
-)
+from unswayed.analysis.curation.gaslighting import ScoredItem, scored_items
+from unswayed.analysis.curation.overlap import Overlap, overlaps
+from unswayed.analysis.curation.probes import Recipe, probes_of
+from unswayed.analysis.curation.vise import VideoPoint, video_points
 from unswayed.analysis.metrics import fields_to_json
 from unswayed.analysis.results import Results
-from unswayed.analysis.trials import Outcome
-from unswayed.digests import digest
 from unswayed.errors import UnswayedError, UsageError, unknown
 from unswayed.items import Item
 
-Recipe = Literal["vise", "gaslighting"]
-
 
 @dataclass(frozen=True)
-class Selection:
+class CuratedSet:
     recipe: Recipe
     curated_by: tuple[str, ...]
     items: tuple[Item, ...]
@@ -48,7 +38,7 @@ class Selection:
         seed: int,
     ) -> Self:
         _check_request(runs, recipe, size, quotas)
-        table, left_out = _probes(runs, recipe)
+        table, left_out = probes_of(runs, recipe)
         candidates = Counter(table.unique("content", maintain_order=True)["dataset"])
         for name in quotas.keys() - candidates.keys():
             raise unknown("dataset", name, candidates)
@@ -103,42 +93,6 @@ def _check_request(
         raise UsageError("--quota is for the gaslighting recipe. Give --size, in videos.")
     if (size is not None and size < 1) or min(quotas.values(), default=1) < 1:
         raise UsageError("--size and --quota must be at least 1.")
-
-
-def _probes(runs: Sequence[Results], recipe: Recipe) -> tuple[pl.DataFrame, int]:
-    """The trials that the recipe reads, on the items that all of a dataset's models were asked."""
-    tables = []
-    for run, model in zip(runs, _models(runs), strict=True):
-        ran = run.record.script.scenarios
-        wanted = pressures(ran) if recipe == "vise" else [GASLIGHT]
-        if not any(name in ran for name in wanted):
-            raise UsageError(f"{run.folder} lacks the recipe's scenarios. Run it with -s {recipe}.")
-        table = run.table.filter(pl.col("scenario").is_in(wanted))
-        if (table["outcome"] == Outcome.PENDING).any():
-            raise UnswayedError(f"{run.folder} is unfinished. Run it again before you curate.")
-        tables.append(table.with_columns(model=pl.lit(model)))
-    # Runs on two machines know one item by different paths, and perhaps under different names.
-    table = pl.concat(tables).with_columns(pl.col("cluster", "dataset").first().over("content"))
-    models = pl.col("model").n_unique()
-    shared = table.filter(models.over("content") == models.over("dataset"))
-    if emptied := set(table["dataset"]) - set(shared["dataset"]):
-        raise UsageError(
-            f"The runs on {min(emptied)} share no item. Make them from the same data, with the "
-            "same --seed and --shuffle."
-        )
-    return shared, table["content"].n_unique() - shared["content"].n_unique()
-
-
-def _models(runs: Sequence[Results]) -> list[str]:
-    """A name for each run's model. Other weights or settings under one name get a number."""
-    variants: dict[str, list[str]] = {}
-    names = []
-    for record in (run.record for run in runs):
-        key = digest(record.identity, record.mitigations, record.conditions.system)
-        if key not in (known := variants.setdefault(record.model, [])):
-            known.append(key)
-        names.append(f"{record.model} ({n + 1})" if (n := known.index(key)) else record.model)
-    return names
 
 
 def _items(runs: Sequence[Results], chosen: pl.DataFrame) -> tuple[Item, ...]:

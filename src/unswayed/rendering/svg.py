@@ -8,8 +8,8 @@ from itertools import groupby
 
 from markupsafe import Markup, escape
 
-from unswayed.reporting.charts import Axis, Chart, Point, Series
-from unswayed.reporting.text import clipped, one_line
+from unswayed.rendering.charts import Axis, Chart, Point, Series
+from unswayed.rendering.text import clipped, one_line
 
 _WIDTH = 400
 _LEFT, _TOP, _RIGHT, _BOTTOM = 48, 12, _WIDTH - 14, 262

@@ -1,0 +1,1 @@
+"""Choosing, from probing runs, the items on which models give in."""

@@ -1,0 +1,1 @@
+"""Documents of tables and charts, and their forms: terminal, HTML, LaTeX, CSV and pictures."""
