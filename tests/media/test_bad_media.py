@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -52,6 +53,9 @@ def test_a_playlist_opens_no_other_file(tmp_path, monkeypatch, name, text):
         ("mp4", {"movflags": "frag_keyframe+empty_moov"}),
         ("mkv", {}),
         ("webm", {}),
+        ("webm", {"live": "1"}),
+        ("ts", {}),
+        ("ts", {"mpegts_m2ts_mode": "1"}),
         ("avi", {}),
         ("flv", {}),
         ("wmv", {}),
@@ -64,6 +68,18 @@ def test_a_file_without_its_last_third_is_refused(tmp_path, suffix, muxing):
     whole = path.read_bytes()
     path.write_bytes(whole[: len(whole) * 2 // 3])
     with pytest.raises(MediaError, match=rf"a\.{suffix}: .*cut off"):
+        load_clip(Video(path), 4)
+
+
+def test_a_browser_s_recording_is_read_whole_and_refused_cut(tmp_path):
+    path = write_video(tmp_path / "a.webm", 40, pixels=noise, muxing={"live": "1"})
+    # Browsers give no size for a cluster of frames either.
+    sized = re.compile(rb"(?<=\x1fC\xb6u)(?:[\x20-\x3f]..|[\x40-\x7f].)", re.DOTALL)
+    whole, clusters = sized.subn(b"\xff", path.read_bytes())
+    path.write_bytes(whole)
+    assert clusters and load_clip(Video(path), 4).duration == 4
+    path.write_bytes(whole[:-9])
+    with pytest.raises(MediaError, match="cut off"):
         load_clip(Video(path), 4)
 
 

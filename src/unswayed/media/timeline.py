@@ -101,8 +101,6 @@ def read_timeline(path: Path) -> Timeline:
                 stamps.append(stamp)
                 if last is None or stamp > last:
                     last, last_length = stamp, length
-        if lacks_bytes(path, container):
-            raise Unusable("the file is cut off before its end. Fetch it again.")
 
         stamped = bool(stamps) and not _stamped_in_decoding_order(container, stream, stamps)
         usual = 1 / float(stream.guessed_rate or _ASSUMED_FPS)
@@ -118,6 +116,8 @@ def read_timeline(path: Path) -> Timeline:
             raise Unusable(
                 f"the file is cut off at {ends:.1f} s of {promised:.1f}. Fetch it again."
             )
+        if lacks_bytes(path, container):
+            raise Unusable("the file is cut off before its end. Fetch it again.")
         lead = _lead(container, stream)
         times = array("d", ((stamp - shown[0]) * tick + lead for stamp in shown))
         _check_length(times[-1])
