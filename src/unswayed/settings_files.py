@@ -8,8 +8,8 @@ from pydantic import BaseModel, ValidationError
 
 from unswayed.errors import DataError
 
-MAX_BYTES = 1 << 16
-_MAX_DOTS_IN_A_LINE = 1000
+_MOST_BYTES = 1 << 16
+_MOST_DOTS = 1000
 
 Settings = TypeVar("Settings", bound=BaseModel)
 
@@ -17,21 +17,23 @@ Settings = TypeVar("Settings", bound=BaseModel)
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise ValueError(f"a settings file may hold {MAX_BYTES >> 10} KiB at most")
+            content = file.read(_MOST_BYTES + 1)
+        if len(content) > _MOST_BYTES:
+            cause = f"larger than the limit of {_MOST_BYTES >> 10} KiB. Shorten it."
         # The parser takes quadratic time and memory in the depth of a dotted key.
-        if any(line.count(b".") > _MAX_DOTS_IN_A_LINE for line in content.splitlines()):
-            raise RecursionError
-        return tomllib.loads(content.decode("utf-8-sig"))
+        elif any(line.count(b".") > _MOST_DOTS for line in content.splitlines()):
+            cause = f"a line has more than {_MOST_DOTS:,} dots, as if nested too deeply. Split it."
+        else:
+            return tomllib.loads(content.decode("utf-8-sig"))
     except OSError as error:
-        raise DataError([f"{path}: {error.strerror}. Check the path."]) from error
-    except UnicodeDecodeError as error:
-        raise DataError([f"{path}: the file is not UTF-8. Save it as UTF-8."]) from error
+        cause = f"{error.strerror}. Check the path."
+    except UnicodeDecodeError:
+        cause = "the file is not UTF-8. Save it as UTF-8."
     except ValueError as error:
-        raise DataError([f"{path}: not valid TOML: {error}."]) from error
-    except RecursionError as error:
-        raise DataError([f"{path}: values are nested too deeply."]) from error
+        cause = f"not valid TOML: {error}."
+    except RecursionError:
+        cause = "values are nested too deeply."
+    raise DataError([f"{path}: {cause}"])
 
 
 def validated(kind: type[Settings], content: dict[str, Any], path: Path) -> Settings:
@@ -44,5 +46,5 @@ def validated(kind: type[Settings], content: dict[str, Any], path: Path) -> Sett
             cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
             if problem["type"] == "extra_forbidden":
                 cause = "unknown key. Remove it or check its spelling"
-            problems.append(f"{path}, {key}: {cause}.")
+            problems.append(f"{path}, {key}: {cause}." if key else f"{path}: {cause}.")
         raise DataError(problems) from error

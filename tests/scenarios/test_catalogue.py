@@ -91,7 +91,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding, newline):
         ('[formats]\nchioce = "a"', r"formats\.chioce"),
         ("scenarios = 1", "scenarios"),
         ("a = " + "[" * 5000, "nested too deeply"),
-        ("#" * 70_000, "64 KiB at most"),
+        ("#" * 70_000, "larger than the limit of 64 KiB"),
     ],
     ids=lambda value: value[:30],
 )
