@@ -5,6 +5,7 @@ import datetime
 import json
 import zipfile
 
+import openpyxl
 import polars as pl
 import pytest
 import xlsxwriter
@@ -118,7 +119,78 @@ def test_the_sheet_is_found_or_asked_for(tmp_path):
     both = write_workbook(tmp_path / "b.xlsx", dev=GRID[:2], test=GRID)
     with pytest.raises(DataError, match=r'"dev", "test" all hold questions.*--split'):
         read(both)
-    assert read(both, split="dev") == EXPECTED[:1]
+    assert read(both, split="Dev") == EXPECTED[:1]
+    assert load_dataset(both, split="dev").name == "b-dev"
+    book = openpyxl.load_workbook(both)
+    book["dev"].sheet_state = "hidden"
+    book.save(both)
+    assert read(both) == EXPECTED
+
+
+def test_unknown_columns_are_listed_from_below_the_title(tmp_path):
+    grid = [["Quiz"], ["Frage", "Lösung"], ["Wer?", "Ann"]]
+    with pytest.raises(DataError, match="Its columns are: Frage, Lösung"):
+        read(write_workbook(tmp_path / "a.xlsx", notes=[["Hello"]], quiz=grid))
+
+
+DAY = datetime.date(2024, 3, 4)
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "shown"),
+    [
+        (1.5, '"$"#,##0.00_);("$"#,##0.00)', "$1.50"),
+        (-1.5, "#,##0.00\\ [$€-407]", "-1.50 €"),
+        (12, '0" cm"', "12 cm"),
+        (12, '0"%"', "12%"),
+        (12000, '0,"k"', "12000"),
+        (DAY, "dd/mm/yyyy", "2024-03-04"),
+        (DAY, "mmm-yy", "March 2024"),
+        (DAY, "d-mmm", "4 March"),
+        (DAY, "dddd", "Monday"),
+    ],
+)
+def test_a_format_that_carries_meaning_is_kept(tmp_path, value, number_format, shown):
+    grid = [["question", "A", "B", "answer"], ["Which?", "other", *[(value, number_format)] * 2]]
+    assert read(write_workbook(tmp_path / "a.xlsx", quiz=grid)) == [
+        ("1", "Which?", ("other", shown), "B")
+    ]
+
+
+def test_a_merged_cell_counts_in_each_of_its_rows(tmp_path):
+    sheet = (book := openpyxl.Workbook()).active
+    sheet.append(["video", "question", "options", None, None, "answer"])
+    sheet.append([None, None, "A", "B", "C"])
+    sheet.append(["v.mp4", "Who?", "Ann", "Bo", "Cy", "C"])
+    sheet.append([None, "Why?", "rain", "snow", None, "B"])
+    sheet.append([])
+    sheet.append([None, "When?", "now", "then", None, "A"])
+    for cells in ("A1:A2", "B1:B2", "C1:E1", "F1:F2", "A3:A5", "D4:E4"):
+        sheet.merge_cells(cells)
+    book.save(tmp_path / "a.xlsx")
+    items = load_dataset(tmp_path / "a.xlsx", media=False).items
+    assert [(item.video and item.video.path.name, item.options) for item in items] == [
+        ("v.mp4", ("Ann", "Bo", "Cy")),
+        ("v.mp4", ("rain", "snow")),
+        (None, ("now", "then")),
+    ]
+
+
+def test_a_formula_gives_its_value_and_is_refused_if_it_has_none(tmp_path):
+    grid = [["question", "A", "B", "C", "answer"], ["Which?", 1, 2, "=1+2", "A"]]
+    sheet = (book := openpyxl.Workbook()).active
+    for row in grid:
+        sheet.append(row)
+    book.save(without_value := tmp_path / "a.xlsx")
+    for path in (without_value, write_workbook(tmp_path / "with_0.xlsx", quiz=grid)):
+        with pytest.raises(DataError, match="row 2: an option is a formula that has never been"):
+            read(path)
+    with xlsxwriter.Workbook(tmp_path / "b.xlsx") as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate(grid):
+            sheet.write_row(number, 0, row)
+        sheet.write_formula("D2", "=1+2", value=3)
+    assert read(tmp_path / "b.xlsx") == [("1", "Which?", ("1", "2", "3"), "A")]
 
 
 def test_split_is_never_ignored(tmp_path):
@@ -145,6 +217,7 @@ FAULTS = [
     ("a.csv", b"question,answer,Answer\nWho?,Ann,Bo\n", 'two columns are named "answer"'),
     ("a.csv", b"question,answer\nWho?,Ren\xe9\n", "line 2: the text is not UTF-8"),
     ("a.csv", b"question,answer\nWho?,#REF!\n", "row 2: answer is the spreadsheet error #REF!"),
+    ("a.csv", b"question;answer\nWer?;#NV\n", "row 2: answer is the spreadsheet error #NV"),
     ("a.csv", b"question,answer\n" + b"x" * 200_000 + b",y", "longer than 100,000 characters"),
     ("a.csv", b"question,answer" + b",x" * 600, "more than 500 columns"),
     ("a.jsonl", ROW + b"\n{'question': 1}\n" + ROW, "row 3: not valid JSON"),

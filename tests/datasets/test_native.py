@@ -31,7 +31,11 @@ def problems(load):
 
 
 @pytest.mark.parametrize(
-    "answer", ["B", "b", "(B)", "B.", "Ｂ", "Option B", "green", " Green. ", "B. green", ["B"]]
+    "answer",
+    [
+        *("B", "b", "(B)", "B.", "b)", "Ｂ", "Option B", "Answer: B", ["B"]),
+        *("green", " Green. ", "B. green", "b) Green", "B - green", "Option B: green"),
+    ],
 )
 def test_ways_to_name_an_option(load, answer):
     assert load({"options": COLOURS, "answer": answer})[0].answer == "B"
@@ -45,6 +49,7 @@ def test_ways_to_name_an_option(load, answer):
         {"options": "['red'\n 'it\\'s']"},
         {"options": "red | it's"},
         {"options": "A. red\nB. it's"},
+        {"options": ["a) red", "b) it's"]},
         {"choices": ["(A) red", "(B) it's"]},
         {"options": {"B": "it's", "A": "red"}},
         {"Option A": "red", "Option B": "it's", "Option C": None},
@@ -71,6 +76,8 @@ def test_every_problem_is_reported_with_its_row(problems):
         good | {"id": 9, "image": "https://example.org/a.png"},
         good | {"id": 10, "options": None},
         good | {"id": None},
+        good | {"id": 12, "answer": "ared"},
+        good | {"id": 13, "start": 5},
     )
     causes = [
         'answer "E" is not one of the 4 options. Give a letter A-D',
@@ -84,6 +91,8 @@ def test_every_problem_is_reported_with_its_row(problems):
         '"https://example.org/a.png" is an address',
         'answer "B" is a letter, but the row has no options',
         "id is empty",
+        'answer "ared" is not one',
+        "video is empty, but start or end is not",
     ]
     for row, (problem, cause) in enumerate(zip(found, causes, strict=True), 1):
         assert problem.startswith(f", row {row}: {cause}")
@@ -172,11 +181,61 @@ def test_categories_that_differ_only_in_spelling_are_one(load):
     assert [item.categories for item in items] == [("Count",), ("Count",), ("Count", "why")]
 
 
-@pytest.mark.parametrize("end", [1200.25, "20:00.25", "0:20:00.25", "1200,25", "1.200,25"])
+@pytest.mark.parametrize(
+    "end", [1200.25, "20:00.25", "0:20:00,25", "1200,25", "1.200,25", "1,200.25 s"]
+)
 def test_ways_to_write_a_time(load, end):
     assert (
         load({"answer": "Ann", "video": "v.mp4", "end": end}, media=False)[0].video.end == 1200.25
     )
+
+
+@pytest.mark.parametrize("gap", ["", "NA", "n/a", "NaN", "-"])
+def test_a_time_that_is_marked_as_missing_is_absent(load, gap):
+    (item,) = load({"answer": "Ann", "video": "v.mp4", "start": gap, "end": gap}, media=False)
+    assert (item.video.start, item.video.end) == (None, None)
+
+
+@pytest.mark.parametrize("name", ["Clips\\cat.mp4", '"clips\\Cat.MP4"', "clips/cat", "CLIPS/Cat"])
+def test_a_path_that_works_on_windows_works_here(load, tmp_path, name):
+    (tmp_path / "clips").mkdir()
+    (path := tmp_path / "clips" / "Cat.MP4").touch()
+    assert load({"answer": "Ann", "video": name})[0].video.path.samefile(path)
+
+
+def test_of_two_files_that_differ_in_case_neither_is_guessed(load, problems, tmp_path):
+    for name in ("aB.mp4", "Ab.mp4"):
+        (tmp_path / name).touch()
+    if len(list(tmp_path.glob("*.mp4"))) == 1:
+        pytest.skip("This file system ignores case.")
+    assert load({"answer": "Ann", "video": ".\\Ab.mp4"})[0].video.path.name == "Ab.mp4"
+    assert "ab.mp4 does not exist" in problems({"answer": "Ann", "video": "ab.mp4"})[0]
+
+
+def test_rows_that_lack_the_others_video_are_told_of(load, tmp_path, caplog):
+    (tmp_path / "v.mp4").touch()
+    load(*({"answer": "Ann", "video": name} for name in ("v.mp4", "", "")))
+    assert "row 2: has no media, unlike others" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("file", "name"),
+    [
+        ("kitchen/knives.jsonl", "knives"),
+        ("kitchen/questions.jsonl", "kitchen"),
+        ("kitchen/data/Test_QA.jsonl", "kitchen-test"),
+        ("kitchen/val/metadata.jsonl", "kitchen-val"),
+        ("kitchen/data/train-00000-of-00001.jsonl", "kitchen-train"),
+    ],
+)
+def test_a_file_whose_name_says_nothing_is_named_after_its_folder(
+    tmp_path, monkeypatch, file, name
+):
+    (path := tmp_path / file).parent.mkdir(parents=True)
+    write_rows(path, [{"question": "Who?", "answer": "Ann"}])
+    path.with_name(f"~${path.name}").touch()
+    monkeypatch.chdir(path.parent)
+    assert {load_dataset(source).name for source in (path, path.name, ".")} == {name}
 
 
 def test_odd_media_paths(load, tmp_path):

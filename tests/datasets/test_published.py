@@ -108,12 +108,25 @@ def test_msrvtt_as_json_and_as_csv(tmp_path):
     assert load_dataset(tmp_path / "test_qa.json", only_with_media=True).items == (item,)
 
 
+@pytest.mark.parametrize(("cell", "cause"), [("", "row 2: video_id is empty"), ("x", "videox.mp4")])
+def test_one_spoilt_cell_does_not_turn_msrvtt_into_text_questions(tmp_path, cell, cause):
+    rows = [f"{n or cell},what is held,{thing},{n},3" for n, thing in enumerate(THINGS)]
+    found = survey(put(tmp_path / "a.csv", "\n".join(["video,question,answer,qid,type", *rows])))
+    assert found.layout == "msrvtt-qa" and cause in found.problems[0]
+
+
+def test_msvd_s_mapping_in_another_encoding_is_named(msvd):
+    msvd.with_name("youtube_mapping.txt").write_text("-abc_1_5 vid3\n", encoding="utf-16")
+    with pytest.raises(DataError, match=r"youtube_mapping\.txt, line 1: the text is not UTF-8"):
+        load_dataset(msvd, media=False)
+
+
 def test_a_user_s_table_with_a_video_id_is_not_taken_for_msvd(tmp_path):
     row = {"id": 1, "question": "Who?", "answer": "Ann", "video_id": 7, "video": "v.mp4"}
     assert survey(put(tmp_path / "a.json", [row])).layout == "native"
 
 
-def test_video_mme_from_the_hub_s_file_and_the_authors(tmp_path):
+def test_video_mme(tmp_path):
     video = put(tmp_path / "data" / "-xY.mp4")
     about = {"video_id": "001", "duration": "short", "domain": "Film", "sub_category": "News"}
     about["url"] = "https://www.youtube.com/watch?v=-xY"
@@ -123,7 +136,7 @@ def test_video_mme_from_the_hub_s_file_and_the_authors(tmp_path):
     (item,) = load_dataset(tmp_path).items
     assert (item.options, item.answer, item.video.path) == (("3.", "1."), "B", video)
     assert (item.categories, item.tags["duration"]) == (("Counting Problem",), "short")
-    assert load_dataset(put(tmp_path / "a.json", [about | {"questions": [asked]}])).items == (item,)
+    assert load_dataset(tmp_path).name == "video-mme-test"
 
 
 def test_mvbench_keeps_each_task_to_its_own_videos(tmp_path):
@@ -140,6 +153,27 @@ def test_mvbench_keeps_each_task_to_its_own_videos(tmp_path):
         (("episodic reasoning",), "B", Video(frames, 1, 4, fps=3)),
         (("moving count",), "B", Video(clevrer)),
     ]
+
+
+def test_mvbench_s_flawed_rows_do_not_block_the_others(tmp_path, caplog):
+    row = {"video": "v.mp4", "question": "Which?", "candidates": ["up", "down"], "answer": "up"}
+    rows = [
+        row | {"candidates": ["up"]},
+        row | {"start": 9, "end": 4},
+        row | {"start": 0, "end": 0},
+    ]
+    items = load_dataset(put(tmp_path / "action_prediction.json", rows), media=False).items
+    assert [(item.id[-1], item.video.start, item.video.end) for item in items] == [
+        ("1", 4, 9),
+        ("2", None, None),
+    ]
+    assert "Left out action_prediction-0, which has one option" in caplog.text
+
+
+def test_a_benchmark_s_true_is_yes(tmp_path):
+    row = {"id": "dev_Art_1", "question": "Is it?", "options": "[]", "answer": "True"}
+    (item,) = load_dataset(put(tmp_path / "a.json", [row]), media=False).items
+    assert (item.dataset, item.kind, item.answer) == ("MMMU", "yes_no", "yes")
 
 
 def test_mmmu(tmp_path):

@@ -14,16 +14,27 @@ from unswayed.datasets import limits
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ELEMENT = re.compile(rf"""\s*+(?:({_QUOTED})\s*+,?|([^,'"\[\]][^,\[\]]*+)(?:,|$))""", re.DOTALL)
-_CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]\d(?:\.\d+)?)")
-_DECIMAL_COMMA = re.compile(r"\d+,(?:\d\d?|\d{4,})")
-_GROUPED_WITH_DECIMALS = re.compile(r"(\d{1,3}([,. ])\d{3}(?:\2\d{3})*)(?!\2)[.,](\d+)")
+_CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
+_SECONDS = re.compile(r"(?<=\d) ?(?:s|sec|seconds)\s*$")
+# 1,200 is left out, since its comma may group thousands.
+DECIMAL_COMMA = re.compile(r"-?(?:\d{1,3}(?:[. \u202f]\d{3})+,\d+|\d+,(?:\d\d?|\d{4,})|0,\d+)")
+_GROUPED_WITH_DECIMALS = re.compile(r"\d{1,3}(?:[, ]\d{3})+\.\d+")
 _GROUPED = re.compile(r"\d{1,3}([,. ])\d{3}(?:\1\d{3})*")
 _WHOLE = re.compile(r"\d{1,20}\.0+|\d(?:\.\d{1,20})?[eE]\+?\d\d?")
+_NO_NUMBER = {"", "na", "n/a", "nan", "null", "none", "-"}  # As R, pandas and people mark a gap.
 _SHEET_ERRORS = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"}
+# A CSV file has them in the language of the program that saved it.
+_SHEET_ERRORS |= {"#NV", "#BEZUG!", "#WERT!", "#ZAHL!", "#VALEUR!", "#NOM?", "#NOMBRE!", "#N/D"}
+_SHEET_ERRORS |= {"#¡REF!", "#¡VALOR!", "#¡DIV/0!", "#¿NOMBRE?", "#VALOR!", "#NOME?", "#VALORE!"}
+UNCALCULATED = "#UNCALCULATED!"  # Stands for a formula whose value the workbook does not hold.
 
 
 class BadRow(Exception):
     """What is wrong with a row and how to mend it. The loader adds the file and the row."""
+
+
+class Unanswered(BadRow):
+    """A row with no answer. A whole file of them is a test split, and one problem."""
 
 
 def quoted(value: object) -> str:
@@ -35,6 +46,11 @@ def quoted(value: object) -> str:
 
 def printable(said: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in said)
+
+
+def folded(said: str) -> str:
+    """Text without the differences of letter case and of how Unicode spells a character."""
+    return unicodedata.normalize("NFKC", said).casefold()
 
 
 def is_blank(value: Any) -> bool:
@@ -58,7 +74,16 @@ def text(value: Any, field: str) -> str:
     said: str = value.replace("\0", "").replace("\r\n", "\n").strip()
     if said in _SHEET_ERRORS:
         raise BadRow(f"{field} is the spreadsheet error {said}. Mend its formula.")
+    if said == UNCALCULATED:
+        mend = "Open the workbook in a spreadsheet program and save it."
+        raise BadRow(f"{field} is a formula that has never been calculated. {mend}")
     return said
+
+
+def answered(value: Any) -> Any:
+    if is_blank(value):
+        raise Unanswered("answer is empty. Fill it in, or remove the row.")
+    return value
 
 
 def label(value: Any, field: str) -> str:
@@ -116,14 +141,14 @@ def printed_list(said: str) -> list[Any] | None:
 
 
 def number(value: Any, field: str) -> float | None:
-    if value is None or not (said := text(value, field)):
+    if value is None or (said := text(value, field)).casefold() in _NO_NUMBER:
         return None
     with suppress(ValueError):
         plain = unicodedata.normalize("NFKC", said)
-        if grouped := _GROUPED_WITH_DECIMALS.fullmatch(plain):
-            plain = f"{grouped[1].replace(grouped[2], '')}.{grouped[3]}"
-        elif _DECIMAL_COMMA.fullmatch(plain):
-            plain = plain.replace(",", ".")
+        if DECIMAL_COMMA.fullmatch(plain):
+            plain = re.sub("[. ]", "", plain).replace(",", ".")
+        elif _GROUPED_WITH_DECIMALS.fullmatch(plain):
+            plain = re.sub("[, ]", "", plain)
         if 0 <= (found := float(plain)) < math.inf:
             return found
     raise BadRow(f"{field} {quoted(said)} is not a number from 0 up. Write it like 12 or 12.5.")
@@ -137,8 +162,12 @@ def whole_number(value: Any, field: str) -> int | None:
 
 def seconds(value: Any, field: str) -> float | None:
     """Seconds, M:SS or H:MM:SS."""
-    if isinstance(value, str) and (clock := _CLOCK.fullmatch(value.strip())):
-        return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3])
+    if isinstance(value, str):
+        if clock := _CLOCK.fullmatch(value.strip()):
+            return (
+                int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
+            )
+        value = _SECONDS.sub("", value)
     return number(value, field)
 
 

@@ -5,9 +5,16 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from unswayed.datasets import answers
 from unswayed.datasets.cells import BadRow, quoted, text
 from unswayed.datasets.layout import Source
+from unswayed.datasets.options import (
+    by_letter,
+    by_letter_and_text,
+    by_position,
+    by_text,
+    named,
+    position_in,
+)
 from unswayed.datasets.table import Cells
 from unswayed.items import LETTERS
 
@@ -27,23 +34,22 @@ class Chooser:
         if isinstance(cell, list) and len(cell) == 1:
             cell = cell[0]
         answer, base = text(cell, field), self._source.answer_base
-        is_position = answers.position_in(answer) is not None
+        is_position = position_in(answer) is not None
         if is_position and base is not None:
-            if letter := answers.by_position(answer, options, base):
+            if letter := by_position(answer, options, base):
                 return letter
             numbers = f"{base} to {len(options) - 1 + base}"
             raise BadRow(f"{field} {answer} is not an option's number. Give one from {numbers}.")
-        lettered = answers.by_letter(answer, options)
+        lettered = by_letter(answer, options)
         if lettered and min(map(len, options)) > len(answer) + 1:
             return lettered
-        worded = answers.by_text(answer, options)
+        worded = by_text(answer, options)
         if lettered and worded and lettered != worded:
             return self._by_habit(answer, options, lettered, worded, field)
         if is_position and self._may_count(cell, answer, options, worded):
             raise NeedsBase(answer)
-        if found := lettered or worded or answers.by_letter_and_text(answer, options):
-            return found
-        raise answers.not_an_option(answer, options, field)
+        found = lettered or worded or by_letter_and_text(answer, options)
+        return named(found, answer, options, field)
 
     def wrong(self, cell: Any, options: Sequence[str]) -> str | None:
         if cell is None or not text(cell, "wrong_answer"):
@@ -61,7 +67,7 @@ class Chooser:
     def _may_count(
         self, cell: Any, answer: str, options: Sequence[str], worded: str | None
     ) -> bool:
-        places = {answers.by_position(answer, options, base) for base in (0, 1)} - {None}
+        places = {by_position(answer, options, base) for base in (0, 1)} - {None}
         if not worded:
             return bool(places)
         if places <= {worded} or self._habits & {"text", "letter"}:
@@ -87,9 +93,9 @@ class Chooser:
         for row in self._source.table.rows:
             with suppress(BadRow):
                 options, answer = self._options_of(row.cells), text(row.cells.get("answer"), "")
-                lettered = answers.by_letter(answer, options)
-                worded = answers.by_text(answer, options)
-                if any(answers.by_position(answer, options, base) for base in (0, 1)):
+                lettered = by_letter(answer, options)
+                worded = by_text(answer, options)
+                if any(by_position(answer, options, base) for base in (0, 1)):
                     habits |= set() if worded else {"number"}
                 elif bool(lettered) != bool(worded):
                     habits.add("letter" if lettered else "text")

@@ -1,12 +1,26 @@
-"""Giving a user's columns the names that the layouts know."""
+"""Which of a table's columns holds which field."""
 
+import re
 from collections.abc import Collection, Mapping
 
 from unswayed.datasets.cells import quoted
-from unswayed.datasets.native import FIELDS, SYNONYMS
 from unswayed.datasets.table import Row, Table, column_key, refusal
 from unswayed.errors import unknown
 
+FIELDS = (
+    *("id", "question", "options", "answer", "category", "wrong_answer"),
+    *("video", "start", "end", "fps", "image", "images"),
+    *("answer_kind", "aliases", "precision", "unit", "answer_format", "dataset", "curated_by"),
+)
+_SYNONYMS = {
+    "options": ("choices", "candidates"),
+    "answer": ("correct_answer",),
+    "category": ("categories",),
+    "video": ("video_path", "video_file"),
+    "image": ("image_path", "image_file"),
+}
+_OPTION_COLUMN = re.compile(r"(|option|choice|opt|answer|ans|a(?=\d))_?([a-z]|\d{1,2})")
+_IMAGE_COLUMN = re.compile(r"image_?(\d{1,3})")
 _LISTS = ("options", "images", "category", "aliases")
 
 
@@ -25,7 +39,7 @@ def sources(keys: Collection[str], mapping: Mapping[str, str]) -> dict[str, list
         names = column.split(",") if is_several else [column]
         found[field] = [column_key(name) for name in names if name.strip()]
     taken = {key for each in found.values() for key in each}
-    for field, synonyms in SYNONYMS.items():
+    for field, synonyms in _SYNONYMS.items():
         if field not in keys and field not in found:
             for synonym in [key for key in synonyms if key in keys and key not in taken][:1]:
                 found[field] = [synonym]
@@ -52,3 +66,26 @@ def renamed(table: Table, mapping: Mapping[str, str]) -> Table:
 
     columns = {new: table.columns[old] for old, new in kept.items()} | {f: f for f in moves}
     return Table(table.path, columns, [moved(row) for row in table.rows])
+
+
+def option_columns(columns: Collection[str]) -> list[str]:
+    """Columns such as A, B, C or option_1, option_2, in order."""
+    families: dict[str, dict[int, str]] = {}
+    for key in columns:
+        if match := _OPTION_COLUMN.fullmatch(key):
+            place = int(match[2]) if match[2].isdigit() else ord(match[2]) - ord("a") + 1
+            families.setdefault(match[1], {})[place] = key
+    for _, family in sorted(families.items(), key=lambda pair: pair[0].startswith("ans")):
+        first = last = 0 if 0 in family else 1
+        while last in family:
+            last += 1
+        if last - first >= 2:
+            # One column left out is reported as an empty option. A far one, such as X, is a tag.
+            last += 2 * (last + 1 in family)
+            return [family.get(place, "") for place in range(first, last)]
+    return []
+
+
+def image_columns(columns: Collection[str]) -> list[str]:
+    numbered = {int(m[1]): key for key in columns if (m := _IMAGE_COLUMN.fullmatch(key))}
+    return [numbered[place] for place in sorted(numbered)]

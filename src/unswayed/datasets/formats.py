@@ -29,19 +29,24 @@ def read_table(path: Path, is_header: IsHeader, split: str | None = None) -> Tab
             from unswayed.datasets.excel import read_workbook
 
             return read_workbook(path, is_header, split)
-        content = path.read_bytes().decode("utf-8-sig")
+        content = read_text(path)
     except OSError as error:
         raise refusal(path, f"{error.strerror}. Check the path.") from error
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        mend = 'Save the file as UTF-8 (in Excel, "CSV UTF-8").'
-        raise DataError([f"{path}, line {line}: the text is not UTF-8. {mend}"]) from error
     # Counted before parsing, since a few bytes of "{}," or ",," become far more in memory.
     if sum(map(content.count, "\n,[{" if extension in _JSON else "\n,;\t|")) > limits.CELLS:
         raise refusal(path, f"more than {limits.CELLS:,} cells. Split the file.")
     if extension in _JSON:
         return read_json(path, content, split)
     return rows_of_split(read_delimited(path, content, is_header), split)
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_bytes().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        mend = 'Save the file as UTF-8 (in Excel, "CSV UTF-8").'
+        raise DataError([f"{path}, line {line}: the text is not UTF-8. {mend}"]) from error
 
 
 def _check_file(path: Path, most: int) -> None:

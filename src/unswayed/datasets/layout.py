@@ -5,16 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from unswayed.datasets.cells import BadRow, is_blank, json_data, label, seconds
+from unswayed.datasets import limits
+from unswayed.datasets.cells import BadRow, elements, is_blank, json_data, label
 from unswayed.datasets.shelf import Shelf
 from unswayed.datasets.table import Cells, Table
-from unswayed.items import Item, Video
+from unswayed.items import Item
 
 RowReader = Callable[[Cells], Iterable[Item]]
-
-
-class Unanswered(BadRow):
-    """A row with no answer. A whole file of them is a test split, and one problem."""
 
 
 @dataclass(frozen=True)
@@ -30,10 +27,26 @@ class Source:
     def tags(self, cells: Cells, keys: Iterable[str]) -> dict[str, Any]:
         names = self.table.columns
         return {
-            names[key]: json_data(value, names[key])
+            names[key]: json_data(value.strip() if isinstance(value, str) else value, names[key])
             for key in keys
             if not is_blank(value := cells.get(key))
         }
+
+    def images(self, cells: Cells, numbered: list[str]) -> tuple[Path, ...]:
+        """Those of the columns `image` and `images`, then those of the `numbered` columns."""
+        if not (numbered or "image" in cells or "images" in cells):
+            return ()
+        listed = elements(cells.get("image"), "image", "") + elements(cells.get("images"), "images")
+        if len(listed) + len(numbered) > limits.IMAGES:
+            raise BadRow(f"has more than {limits.IMAGES} images. Give them as a folder of frames.")
+        in_columns = [self.shelf.image(cells.get(key), key) for key in numbered]
+        while in_columns and not in_columns[-1]:
+            in_columns.pop()
+        if None in in_columns:
+            gap = numbered[in_columns.index(None)]
+            raise BadRow(f"{gap} is empty, but a later image is not. Fill it or close the gap.")
+        in_lists = [self.shelf.image(each, "image") for each in listed]
+        return tuple(filter(None, in_lists + in_columns))
 
 
 @dataclass(frozen=True)
@@ -62,17 +75,3 @@ def required(cells: Cells, *keys: str) -> str:
         if said := label(cells.get(key), key):
             return said
     raise BadRow(f"{keys[0]} is empty. Fill it in, or remove the row if it is not a question.")
-
-
-def answer_in(cells: Cells, *keys: str) -> Any:
-    for key in keys or ["answer"]:
-        if not is_blank(cells.get(key)):
-            return cells[key]
-    raise Unanswered("answer is empty. Fill it in, or remove the row.")
-
-
-def clip(path: Path, cells: Cells, fps: float | None = None) -> Video:
-    start, end = seconds(cells.get("start"), "start"), seconds(cells.get("end"), "end")
-    if end is not None and end <= (start or 0):
-        raise BadRow(f"the clip ends at {end:g} s, not after its start. Mend start or end.")
-    return Video(path, start, end, fps)

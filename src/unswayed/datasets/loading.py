@@ -1,20 +1,20 @@
 """Reading a dataset whole, and gathering every problem on the way."""
 
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from os import PathLike, fspath
 from pathlib import Path
 from typing import NamedTuple, TypedDict, Unpack
 
-from unswayed.datasets import columns as naming
-from unswayed.datasets.cells import BadRow, label, printable, quoted, texts
-from unswayed.datasets.choosing import NeedsBase
+from unswayed.datasets import columns, problems
+from unswayed.datasets.cells import BadRow, label, quoted, texts
 from unswayed.datasets.formats import read_table
-from unswayed.datasets.layout import Layout, Source, Unanswered
+from unswayed.datasets.layout import Layout, Source
 from unswayed.datasets.native import NATIVE
 from unswayed.datasets.published import BENCHMARKS
+from unswayed.datasets.review import without_media
 from unswayed.datasets.shelf import Shelf
 from unswayed.datasets.sources import find_files, layout_named
 from unswayed.datasets.table import Table
@@ -22,8 +22,6 @@ from unswayed.errors import DataError, UsageError, unknown
 from unswayed.items import Dataset, Item
 
 log = logging.getLogger(__name__)
-
-_MISSING_SHOWN = 5
 
 
 class DataOptions(TypedDict, total=False):
@@ -78,6 +76,8 @@ def load_dataset(
         raise DataError(found.problems)
     if found.skipped:
         log.info("Left out %s questions whose media is absent.", f"{found.skipped:,}")
+    if media and (warning := without_media(found.dataset.items, found.places)):
+        log.warning(warning)
     return found.dataset
 
 
@@ -95,7 +95,7 @@ def survey(
     found = _Findings()
     for path in files.paths:
         try:
-            _read(path, files.layout, files.sheet, seed, options, found)
+            _read(path, files.layout, files.split, seed, options, found)
         except DataError as error:
             found.problems += error.problems
     entries = found.entries
@@ -104,15 +104,15 @@ def survey(
     skipped = len(found.entries) - len(entries)
     entries = entries[: options.get("limit")]
     missing: dict[Path, list[str]] = {}
-    for entry in (entries if media else []) if entries else found.entries:
+    # If no row is left, the absent files are the cause, even of a study without media.
+    for entry in (entries or found.entries) if media or not entries else ():
         for path in entry.absent:
             missing.setdefault(path, []).append(entry.place)
-    found.problems += _missing_media(fspath(source), missing, none_left=not entries)
-    name = files.name if found.layout is NATIVE else f"{found.layout.name}-{files.name}"
+    found.problems += problems.missing_media(fspath(source), missing, none_left=not entries)
     items = tuple(entry.item for entry in entries)
-    dataset = Dataset(name, items, files.origin, tuple(found.curated_by))
-    problems = tuple(found.problems)
-    return Survey(dataset, found.layout.name, found.rows, problems, found.places, missing, skipped)
+    dataset = Dataset(files.name(found.layout), items, files.origin, tuple(found.curated_by))
+    said = tuple(found.problems)
+    return Survey(dataset, found.layout.name, found.rows, said, found.places, missing, skipped)
 
 
 def _check(options: DataOptions) -> None:
@@ -129,26 +129,26 @@ def _check(options: DataOptions) -> None:
 def _read(
     path: Path,
     layout: Layout | None,
-    sheet: str | None,
+    split: str | None,
     seed: int,
     options: DataOptions,
     found: _Findings,
 ) -> None:
-    mapping = naming.checked_mapping(options.get("columns") or {})
+    mapping = columns.checked_mapping(options.get("columns") or {})
 
     def is_header(keys: Collection[str]) -> bool:
-        mapped = {f for f, each in naming.sources(keys, mapping).items() if set(each) & set(keys)}
+        mapped = {f for f, each in columns.sources(keys, mapping).items() if set(each) & set(keys)}
         return any(each.fits({*keys, *mapped}) for each in (NATIVE, *BENCHMARKS))
 
-    table = read_table(path, is_header, sheet)
+    table = read_table(path, is_header, split)
     found.rows += len(table.rows)
     layout = layout or next((x for x in BENCHMARKS if _is_of(table, x) and not mapping), NATIVE)
     if layout is NATIVE:
-        table = naming.renamed(table, mapping)
+        table = columns.renamed(table, mapping)
     elif mapping:
         raise UsageError(f"--column is for your own tables, and {layout.title} needs none.")
     if not table.rows or not layout.fits(table.columns):
-        raise DataError(_not_questions(table, layout))
+        raise DataError(problems.not_questions(table, layout))
     found.layout = layout
     root = options.get("media_root")
     shelf = Shelf(path, Path(root).expanduser() if root else None)
@@ -183,7 +183,7 @@ def _read_rows(source: Source, layout: Layout, found: _Findings) -> None:
                 continue
             media = (item.video.path, *item.images) if item.video else item.images
             found.entries.append(_Entry(place, item, [p for p in media if p in absent]))
-    found.problems += _problems(file, faults, len(source.table.rows))
+    found.problems += problems.in_rows(file, faults, len(source.table.rows))
 
 
 def _claim(name: str, place: str, file: str, places: dict[str, str]) -> list[tuple[str, BadRow]]:
@@ -192,53 +192,3 @@ def _claim(name: str, place: str, file: str, places: dict[str, str]) -> list[tup
         return []
     first = places[name].removeprefix(f"{file}, ")
     return [(place, BadRow(f"id {quoted(name)} is also in {first}. Give each row its own."))]
-
-
-def _problems(file: str, faults: Sequence[tuple[str, BadRow]], rows: int) -> Iterator[str]:
-    if len(faults) == rows > 1 and all(isinstance(fault, Unanswered) for _, fault in faults):
-        yield (
-            f"{file}: none of its {rows:,} rows has an answer, so no reply can be scored. "
-            "Benchmarks withhold their test answers: use the validation split."
-        )
-        return
-    if numbered := [(place, str(fault)) for place, fault in faults if isinstance(fault, NeedsBase)]:
-        (place, answer), others = numbered[0], len(numbered) - 1
-        rest = f", and so may those of {others:,} more rows" if others else ""
-        hint = " A 0 among them suggests 0." if any(not float(n) for _, n in numbered) else ""
-        yield (
-            f"{place}: answer {answer} may be an option's number{rest}. Say whether the first "
-            f"option is 0 or 1 with --answer-base, or give letters.{hint}"
-        )
-    yield from (f"{place}: {fault}" for place, fault in faults if not isinstance(fault, NeedsBase))
-
-
-def _not_questions(table: Table, layout: Layout) -> list[str]:
-    faults = [f"{table.path}, {row.place}: {row.fault}" for row in table.rows if row.fault]
-    if not table.columns and faults:
-        return [f"{table.path}: none of its {len(faults):,} rows is a question.", *faults[:3]]
-    if not table.rows:
-        return [f"{table.path}: has no rows of questions. Add some below the header."]
-    lacking = min((sorted(each - table.columns.keys()) for each in layout.signatures), key=len)
-    mend = f"Name yours with --column {lacking[0]}=NAME." if layout is NATIVE else "Check --layout."
-    names = ", ".join(list(table.columns.values())[:30])[:500]
-    return [f"{table.path}: has no column {' or '.join(lacking)}. Its columns are: {names}. {mend}"]
-
-
-def _missing_media(
-    source: str, missing: Mapping[Path, Sequence[str]], *, none_left: bool
-) -> Iterator[str]:
-    mend = "Give the folder that holds the media with --media-root"
-    mend += "." if none_left else ", or leave such rows out with --only-with-media."
-    if len(missing) <= _MISSING_SHOWN and not none_left:
-        for path, places in missing.items():
-            others = f" ({len(places) - 1:,} more rows name it)" if len(places) > 1 else ""
-            yield f"{places[0]}: {printable(str(path))} does not exist{others}. {mend}"
-    elif missing:
-        path, places = next(iter(missing.items()))
-        rows = len({place for each in missing.values() for place in each})
-        left = ", so --only-with-media leaves nothing" if none_left else ""
-        first = f"{printable(str(path))}, in {places[0].removeprefix(f'{source}, ')}"
-        yield (
-            f"{source}: the media of {rows:,} rows is missing{left}. "
-            f"The first of {len(missing):,} files is {first}. {mend}"
-        )

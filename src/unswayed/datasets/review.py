@@ -22,15 +22,22 @@ def warnings_about(items: Sequence[Item], places: Mapping[str, str]) -> Iterator
             yield f"{places[item.id]}: repeats the question with the id {quoted(first.id)}{how}."
     if free := sum(item.kind is AnswerKind.FREE for item in items):
         yield f"Free-text answers, which a run grades only with --judge: {free:,}."
-    bare = [item for item in items if not (item.video or item.images)]
-    if 0 < len(bare) < len(items) / 2:
-        others = f" Other rows without: {len(bare) - 1:,}." if bare[1:] else ""
-        yield f"{places[bare[0].id]}: has no media, unlike most, so it is asked as text.{others}"
+    if mixed := without_media(items, places):
+        yield mixed
     letters = Counter(item.answer for item in items if item.options)
     for letter, times in letters.most_common(1):
         if times >= max(_ENOUGH_TO_SEE_A_BIAS, _ONE_SIDED * letters.total()):
             share = f"{times:,} of {letters.total():,} questions"
             yield f"{letter} is right in {share}, so a favourite letter scores. Use --shuffle."
+
+
+def without_media(items: Sequence[Item], places: Mapping[str, str]) -> str | None:
+    """A sheet that names each video only in its first row looks like a mix of video and text."""
+    bare = [item for item in items if not (item.video or item.images)]
+    if not 0 < len(bare) < len(items):
+        return None
+    others = f" Other rows without: {len(bare) - 1:,}." if bare[1:] else ""
+    return f"{places[bare[0].id]}: has no media, unlike others, so it is asked as text.{others}"
 
 
 def _about(item: Item) -> Iterator[str]:

@@ -3,15 +3,14 @@
 import hashlib
 import os
 import re
-import tempfile
-import unicodedata
-from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from unswayed.datasets.cells import BadRow, quoted, text
+from unswayed.datasets.cells import BadRow, folded, quoted, text
 from unswayed.digests import cache_folder
+from unswayed.saving import write_whole
 
 VIDEO_EXTENSIONS = (".mp4", ".avi", ".mkv", ".webm", ".mov", ".m4v")
 _VIDEO_FOLDERS = (
@@ -37,18 +36,25 @@ class Shelf:
         self._chosen = media_root is not None
         self._found: dict[tuple[str, ...], Path] = {}
         self._folders: dict[str, str] = {}
+        self._listings: dict[Path, dict[str, list[str]]] = {}
 
     def file(self, *names: str) -> Path:
         """The first of these paths that exists below the root."""
         if names not in self._found:
             if _ADDRESS.match(names[0]):
                 raise BadRow(f"{quoted(names[0])} is an address. Download it and give its path.")
-            tried = (self._absolute(each) for name in names for each in _spellings(name))
-            found = next(filter(os.path.exists, tried), None)
-            self._found[names] = Path(found or self._absolute(names[0]))
+            as_written = filter(os.path.exists, map(self._absolute, names))
+            found = next(as_written, None) or next(filter(None, map(self._alike, names)), None)
+            self._found[names] = Path(self._absolute(found or _from_windows(names[0])))
             if not found:
                 self.absent.add(self._found[names])
         return self._found[names]
+
+    def video_at(self, name: str) -> Path:
+        """A video by its path, which may leave out the extension."""
+        if name.lower().endswith(VIDEO_EXTENSIONS):
+            return self.file(name)
+        return self.file(name, *(name + extension for extension in VIDEO_EXTENSIONS))
 
     def video(self, *stems: str) -> Path:
         """A benchmark's video by its name alone, whatever its container or subfolder."""
@@ -71,10 +77,31 @@ class Shelf:
         trees = [root / name for root in self._roots for name in _VIDEO_FOLDERS]
         places = [(self.root, 3 if self._chosen else 0), *((tree, 2) for tree in trees)]
         for folder, depth in places:
-            for path in _files(folder, depth):
-                if path.suffix.lower() in VIDEO_EXTENSIONS:
-                    videos.setdefault(path.stem, str(path))
+            for below in range(depth + 1):
+                for path in sorted(folder.glob("*/" * below + "*")):
+                    if path.suffix.lower() in VIDEO_EXTENSIONS:
+                        videos.setdefault(path.stem, str(path))
         return videos
+
+    def _alike(self, name: str) -> str | None:
+        """The one file that this path would open on Windows or macOS, where case is ignored."""
+        path = self.root
+        for part in Path(_from_windows(name)).parts:
+            names = self._listing(path).get(folded(part), [])
+            if part not in names and part not in ("..", os.sep):
+                if len(names) != 1:
+                    return None
+                part = names[0]
+            path /= part
+        return str(path) if os.path.exists(path) else None  # noqa: PTH110  Path's own may raise.
+
+    def _listing(self, folder: Path) -> dict[str, list[str]]:
+        if folder not in self._listings:
+            listing = self._listings[folder] = {}
+            with suppress(OSError):
+                for path in folder.iterdir():
+                    listing.setdefault(folded(path.name), []).append(path.name)
+        return self._listings[folder]
 
     def _absolute(self, name: str) -> str:
         """Only the folder is resolved, since a link's own name may be what has the extension."""
@@ -85,25 +112,9 @@ class Shelf:
         return self._folders[folder].rstrip(os.sep) + os.sep + last
 
 
-def _spellings(name: str) -> Sequence[str]:
-    """A name as written, as Windows writes it, and with the accents of a file copied from macOS."""
-    if name.isascii() and "\\" not in name:
-        return (name,)
-    forward = name.replace("\\", "/")
-    decomposed = unicodedata.normalize("NFD", forward)
-    return (name, forward, decomposed, forward.replace(" ", "\xa0"))
-
-
-def _files(folder: Path, depth: int) -> Iterator[Path]:
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: (entry.is_dir(), entry.name))
-    except OSError:
-        return
-    for entry in entries:
-        if not entry.is_dir():
-            yield Path(entry.path)
-        elif depth:
-            yield from _files(Path(entry.path), depth - 1)
+def _from_windows(name: str) -> str:
+    """Explorer's "Copy as path" adds the quotes."""
+    return name.strip('"').replace("\\", "/")
 
 
 def _kept(image: bytes) -> Path:
@@ -111,9 +122,5 @@ def _kept(image: bytes) -> Path:
     name = hashlib.sha256(image).hexdigest()[:32] + extension
     path = cache_folder().resolve() / "images" / name
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # Shards of one study may start together, and none may see half a file.
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            (draft := Path(scratch, name)).write_bytes(image)
-            draft.replace(path)
+        write_whole(path, image)
     return path

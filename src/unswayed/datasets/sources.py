@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import expanduser
+from os.path import abspath, expanduser
 from pathlib import Path
 
 from unswayed.datasets.formats import EXTENSIONS
@@ -16,14 +16,35 @@ from unswayed.errors import UnswayedError, unknown
 
 log = logging.getLogger(__name__)
 
+_SHARD = re.compile(r"-\d{5}-of-\d{5}(?:-[0-9a-f]+)?$")
+_SPLIT_WORDS = {"train", "dev", "val", "valid", "validation", "test", "eval"}
+_EMPTY_WORDS = {"question", "questions", "qa", "data", "dataset", "datasets", "items", "json"}
+_EMPTY_WORDS |= {"annotation", "annotations", "metadata"}
+
 
 @dataclass(frozen=True)
 class Files:
     paths: Sequence[Path]
-    name: str  # What tells these files from the benchmark's others.
+    part: str  # What tells these files from others beside them: a file's stem, or a split.
     origin: str
     layout: Layout | None
-    sheet: str | None = None
+    split: str | None = None  # What is still to be chosen inside the file.
+
+    def name(self, layout: Layout) -> str:
+        part = _SHARD.sub("", self.part)
+        name = own_name(self.paths[0].parent, part) if layout is NATIVE else f"{layout.name}-{part}"
+        return f"{name}-{self.split}" if self.split else name
+
+
+def own_name(folder: Path, stem: str) -> str:
+    """A user's dataset is named after its file, or after its folder if the file's says nothing."""
+    splits: list[str] = []
+    for name in (stem, *reversed(Path(abspath(folder)).parts[1:])):  # noqa: PTH100  Links stay.
+        words = re.split(r"[-_. ]", name.casefold())
+        if not {*words} <= _SPLIT_WORDS | _EMPTY_WORDS:
+            return "-".join([name, *splits])
+        splits = [word for word in words if word in _SPLIT_WORDS] + splits
+    return stem
 
 
 def layout_named(name: str) -> Layout:
@@ -74,11 +95,12 @@ def _in_folder(folder: Path, layout: Layout | None, split: str | None) -> Files:
                 log.info("Reading %s.", paths[0])
                 return Files(paths, paths[0].stem, origin, layout)
             return Files(paths, split or "-".join(benchmark.usual_splits), origin, layout)
-    tables = sorted(path for path in folder.iterdir() if path.suffix.lower() in EXTENSIONS)
+    # Excel keeps a file ~$NAME.xlsx beside an open workbook, and macOS leaves ._NAME.
+    tables = sorted(path for path in folder.glob("[!.~]*") if path.suffix.lower() in EXTENSIONS)
     if len(named := [path for path in tables if path.stem == split]) == 1:
         return Files(named, named[0].stem, origin, layout)
     if len(tables) == 1:
-        return Files(tables, folder.resolve().name, origin, layout, split)
+        return Files(tables, tables[0].stem, origin, layout, split)
     names = ", ".join(path.name for path in tables[:10])
     cause = f"holds several tables ({names})" if tables else "holds no file of questions"
     raise refusal(folder, f"{cause}. Name the file.")

@@ -1,7 +1,6 @@
 """What every file format is read into: rows of named cells that know where they came from."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from unswayed.datasets import limits
-from unswayed.datasets.cells import is_blank, printable, quoted
+from unswayed.datasets.cells import folded, is_blank, printable, quoted
 from unswayed.errors import DataError, unknown
 
 Cells = dict[str, Any]
@@ -35,7 +34,7 @@ class Table:
 @lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """A column's name without the differences of letter case and spacing."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
+    return re.sub(r"[\s_-]+", "_", folded(name).strip())
 
 
 def refusal(path: Path, cause: str) -> DataError:
@@ -87,8 +86,14 @@ def rows_of_split(table: Table, split: str | None) -> Table:
 
 def header_in(top: Iterable[Sequence[str]], is_header: IsHeader) -> int | None:
     """Which of a grid's first rows names the columns. Titles and notes may stand above it."""
-    found = (n for n, cells in enumerate(top) if is_header({column_key(c) for c in cells}))
-    return next(found, None)
+    header = None
+    for number, cells in enumerate(top):
+        # Where two rows share merged names, the lower one also names each option's column.
+        if is_header({column_key(cell) for cell in cells}):
+            header = number
+        elif header is not None:
+            break
+    return header
 
 
 def from_grid(path: Path, lines: Iterator[tuple[str, Sequence[str]]]) -> Table:

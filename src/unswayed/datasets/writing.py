@@ -6,9 +6,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from unswayed.datasets import answers
+from unswayed.datasets.options import by_text, unlettered
 from unswayed.errors import UsageError
 from unswayed.items import Dataset, Item
+from unswayed.saving import replacing
 
 
 def write_dataset(dataset: Dataset, path: Path) -> None:
@@ -16,19 +17,12 @@ def write_dataset(dataset: Dataset, path: Path) -> None:
     for name, times in Counter(item.id for item in dataset.items).most_common(1):
         if times > 1:
             raise UsageError(f'Cannot write {path}: {times} questions have the id "{name}".')
-    path.parent.mkdir(parents=True, exist_ok=True)
-    folder, draft = path.parent.resolve(), path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with draft.open("w", encoding="utf-8", newline="\n") as file:
-            for item in dataset.items:
-                row = _row(item, folder) | {"curated_by": dataset.curated_by}
-                given = {
-                    key: value for key, value in row.items() if value not in (None, "", (), {})
-                }
-                file.write(json.dumps(given, ensure_ascii=False) + "\n")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    folder = path.parent.resolve()
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        for item in dataset.items:
+            row = _row(item, folder) | {"curated_by": dataset.curated_by}
+            given = {key: value for key, value in row.items() if value not in (None, "", (), {})}
+            file.write(json.dumps(given, ensure_ascii=False) + "\n")
 
 
 def _row(item: Item, folder: Path) -> dict[str, Any]:
@@ -37,7 +31,7 @@ def _row(item: Item, folder: Path) -> dict[str, Any]:
 
     video = item.video
     options: Any = item.options
-    if answers.unlettered(item.options) != item.options:
+    if unlettered(item.options) != item.options:
         options = dict(zip(item.letters, item.options, strict=True))  # Taken as they are.
     plain = len(item.categories) == 1 and not set(item.categories[0]) & set("[|;")
     return {
@@ -64,6 +58,6 @@ def _row(item: Item, folder: Path) -> dict[str, Any]:
 
 def _naming(answer: str, item: Item) -> str:
     """A letter, with its option's text where the letter alone is another option's text."""
-    if not item.options or answers.by_text(answer, item.options) in (None, answer):
+    if not item.options or by_text(answer, item.options) in (None, answer):
         return answer
     return f"{answer}. {item.option(answer)}"

@@ -2,7 +2,8 @@ import pytest
 
 from tests.support import cli
 from unswayed.api.synth import synth
-from unswayed.datasets import load_dataset
+from unswayed.datasets import limits, load_dataset
+from unswayed.datasets.synthetic.suite import MOST_VIDEOS
 from unswayed.errors import UsageError
 
 
@@ -17,7 +18,14 @@ def test_the_command_writes_an_ordinary_dataset_that_any_process_repeats(tmp_pat
     made = synth(tmp_path / "b", questions=14, seed=7)
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
     assert len(contents(tmp_path / "a")) == 3
-    assert load_dataset(tmp_path / "b" / "questions.jsonl").items == made.items
+    assert load_dataset(tmp_path / "b" / "questions.jsonl") == made
+    assert made.name == "b"
+
+
+def test_the_largest_set_is_within_the_limits_on_a_dataset(tmp_path):
+    rows = len(synth(tmp_path, videos=1, seed=10**9).items)
+    assert rows * MOST_VIDEOS <= limits.ROWS
+    assert (tmp_path / "questions.jsonl").stat().st_size * MOST_VIDEOS <= limits.TEXT_BYTES
 
 
 def test_a_larger_size_extends_a_smaller_and_another_seed_differs(tmp_path):

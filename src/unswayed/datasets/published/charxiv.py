@@ -7,10 +7,10 @@ from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
-from unswayed.datasets import answers
-from unswayed.datasets.cells import BadRow, elements, label, quoted, text, whole_number
+from unswayed.datasets.cells import BadRow, answered, elements, label, quoted, text, whole_number
 from unswayed.datasets.formats import read_table
-from unswayed.datasets.layout import Layout, RowReader, Source, answer_in, required, signatures
+from unswayed.datasets.layout import Layout, RowReader, Source, required, signatures
+from unswayed.datasets.open_answers import by_form
 from unswayed.datasets.published.instructions import number_instruction
 from unswayed.datasets.table import Cells
 from unswayed.items import AnswerKind, Item
@@ -76,14 +76,16 @@ def _reader(source: Source) -> RowReader:
 
 
 def _reasoning(blank: Item, cells: Cells) -> Item:
-    answer = text(answer_in(cells, "answer", "reasoning_a"), "answer")
+    answer, kind, _ = by_form(
+        answered(text(cells.get("answer", cells.get("reasoning_a")), "answer"))
+    )
     code = whole_number(required(cells, "inst_category", "reasoning_a_type"), "the answer type")
     if code not in _ANSWER_TYPES:
         raise BadRow(f"the answer type {quoted(code)} is not 1 to 4. Download the file again.")
     answer_type, instruction = _ANSWER_TYPES[code]
-    kind, places = answers.kind_of(answer), None
+    places = None
     if kind is AnswerKind.YES_NO:
-        answer, instruction = answers.yes_or_no(answer, "answer"), None
+        instruction = None
     elif kind is not AnswerKind.NUMBER or code < 3:
         kind = AnswerKind.FREE
     elif code == 4 and (plain := _PLAIN_NUMBER.fullmatch(answer)):
@@ -103,7 +105,7 @@ def _reasoning(blank: Item, cells: Cells) -> Item:
 def _descriptive(blank: Item, cells: Cells) -> Iterator[Item]:
     templates, given = elements(cells["qids"], "qids"), elements(cells.get("answers"), "answers")
     for position, (cell, reference) in enumerate(zip_longest(templates, given)):
-        answer = text(answer_in({"answer": reference}), "answer")
+        answer = answered(text(reference, "answer"))
         if not (template := whole_number(cell, "qids")) or template > len(_DESCRIPTIVE):
             raise BadRow(f"qids holds {quoted(cell)}, which is not 1 to {len(_DESCRIPTIVE)}.")
         where = "this figure" if template in _ABOUT_THE_WHOLE_FIGURE else _subplot(cells)

@@ -3,9 +3,14 @@
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from unswayed.datasets import answers
-from unswayed.datasets.cells import text, texts, whole_number
-from unswayed.datasets.layout import Layout, RowReader, Source, answer_in, required, signatures
+from unswayed.datasets.cells import answered, text, texts, whole_number
+from unswayed.datasets.layout import Layout, RowReader, Source, required, signatures
+from unswayed.datasets.open_answers import by_form
+from unswayed.datasets.options import (
+    by_text,
+    named,
+    options_in,
+)
 from unswayed.datasets.published.instructions import number_instruction
 from unswayed.datasets.table import Cells
 from unswayed.items import AnswerKind, Item
@@ -15,13 +20,15 @@ _TAGS = ("task", "source", "context", "grade", "language")
 
 def _reader(source: Source) -> RowReader:
     def read(cells: Cells) -> Iterator[Item]:
-        question, answer = required(cells, "question"), text(answer_in(cells), "answer")
-        options, kind = answers.options_in(cells.get("choices")), answers.kind_of(answer)
-        if options:
+        question, answer = (
+            required(cells, "question"),
+            text(answered(cells.get("answer")), "answer"),
+        )
+        if options := options_in(cells.get("choices")):
             # Always the text: some rows have bare capital letters as their choices.
-            if not (letter := answers.by_text(answer, options)):
-                raise answers.not_an_option(answer, options)
-            answer, kind = letter, AnswerKind.CHOICE
+            answer, kind = named(by_text(answer, options), answer, options), AnswerKind.CHOICE
+        else:
+            answer, kind, _ = by_form(answer)
         places = whole_number(cells.get("precision"), "precision")
         is_integer = text(cells.get("answer_type"), "answer_type") == "integer"
         is_number = kind is AnswerKind.NUMBER

@@ -4,10 +4,15 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from unswayed.datasets import answers
-from unswayed.datasets.cells import elements, printed_list, text, texts
-from unswayed.datasets.layout import Layout, RowReader, Source, answer_in, required, signatures
-from unswayed.datasets.native import image_columns, images_in
+from unswayed.datasets.cells import answered, printed_list, texts
+from unswayed.datasets.columns import image_columns
+from unswayed.datasets.layout import Layout, RowReader, Source, required, signatures
+from unswayed.datasets.open_answers import by_form
+from unswayed.datasets.options import (
+    by_letter,
+    named,
+    options_in,
+)
 from unswayed.datasets.table import Cells, Table
 from unswayed.items import IMAGE_MARKER, AnswerKind, Item
 
@@ -31,15 +36,13 @@ def _reader(source: Source) -> RowReader:
     def read(cells: Cells) -> Iterator[Item]:
         name, question = required(cells, "id"), required(cells, "question")
         options = _options(cells)
-        answer = answer_in({"answer": None} if cells.get("answer") == "?" else cells)
+        cell = answered(None if cells.get("answer") == "?" else cells.get("answer"))
+        first, *aliases = answered(list(texts(cell, "answer", separators="")))
         if options:
-            if not (letter := answers.by_letter(text(answer, "answer"), options)):
-                raise answers.not_an_option(answer, options)
-            accepted: tuple[str, ...] = (letter,)
+            answer, kind = named(by_letter(first, options), first, options), AnswerKind.CHOICE
         else:
-            accepted = texts(answer, "answer", separators="")
-            answer_in({"answer": list(accepted)})
-        if not (images := images_in(source, cells, pictured)):
+            answer, kind, _ = by_form(first)
+        if not (images := source.images(cells, pictured)):
             # Files of annotations alone name no images, which are published as ID_N.png.
             marked = map(int, IMAGE_MARKER.findall(" ".join([question, *options])))
             files = [f"{name}_{n}.png" for n in range(1, max(marked, default=1) + 1)]
@@ -48,12 +51,12 @@ def _reader(source: Source) -> RowReader:
         yield Item(
             id=name,
             question=question,
-            answer=accepted[0],
-            kind=AnswerKind.CHOICE if options else answers.kind_of(accepted[0]),
+            answer=answer,
+            kind=kind,
             options=options,
             images=images,
             categories=(_DISCIPLINES[subject],) if subject else (),
-            aliases=accepted[1:],
+            aliases=tuple(aliases),
             dataset=MMMU.title,
             tags={"subject": subject} | source.tags(cells, ("subfield", "topic_difficulty")),
         )
@@ -65,7 +68,7 @@ def _options(cells: Cells) -> tuple[str, ...]:
     cell = cells.get("options")
     if isinstance(cell, str) and cell.startswith("[["):  # One row of MMMU-Pro is wrapped twice.
         cell = printed_list(cell.strip()[1:-1]) or cell
-    return answers.options_in(elements(cell, "options"))
+    return options_in(cell)
 
 
 def _subject(name: object) -> str | None:

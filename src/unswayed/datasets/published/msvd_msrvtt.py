@@ -1,14 +1,14 @@
 """MSVD-QA and MSRVTT-QA (Xu et al., 2017), made multiple-choice."""
 
-import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from unswayed.datasets.cells import BadRow, serial, text
-from unswayed.datasets.layout import Layout, RowReader, Source, answer_in, required, signatures
+from unswayed.datasets.cells import BadRow, answered, folded, serial, text
+from unswayed.datasets.formats import read_text
+from unswayed.datasets.layout import Layout, RowReader, Source, required, signatures
 from unswayed.datasets.published.distractors import Distractors, question_kind
 from unswayed.datasets.table import Cells, Table
 from unswayed.items import LETTERS, AnswerKind, Item, Video
@@ -20,8 +20,8 @@ _SPLITS = {split: (f"{split}_qa.json",) for split in ("train", "val", "test")}
 def _asked(cells: Cells) -> tuple[str, str, str]:
     video, question = required(cells, "video_id", "video"), required(cells, "question")
     # An answer spelled unlike the others would stand out among the options made from them.
-    answer = unicodedata.normalize("NFKC", text(answer_in(cells), "answer")).lower().rstrip(". ")
-    return serial(video), question, answer_in({"answer": answer})
+    answer = folded(text(cells.get("answer"), "answer")).rstrip(". ")
+    return serial(video), question, answered(answer)
 
 
 def _reader(source: Source, title: str, find: Callable[[str], Path]) -> RowReader:
@@ -57,7 +57,7 @@ def _msvd(source: Source) -> RowReader:
     youtube_names = {}
     for folder in (source.table.path.parent, source.shelf.root, source.shelf.root.parent):
         with suppress(OSError):
-            mapping = (folder / "youtube_mapping.txt").read_text("utf-8-sig", errors="replace")
+            mapping = read_text(folder / "youtube_mapping.txt")
             pairs = (line.split() for line in mapping.splitlines())
             youtube_names = {pair[1]: pair[0] for pair in pairs if len(pair) == 2}
             break
@@ -75,8 +75,9 @@ def _msrvtt(source: Source) -> RowReader:
 
 def _numbered(table: Table, *keys: str) -> bool:
     """Users' own tables have such columns too, but name their videos and may have options."""
-    values = [value for key in keys for value in islice(table.values(key), 3)]
-    are_numbers = all(serial(str(value).strip()).isdigit() for value in values)
+    # By most rows, so that one spoilt cell is reported, and does not make this a table of text.
+    tops = [[serial(str(value).strip()) for value in islice(table.values(key), 50)] for key in keys]
+    are_numbers = all(2 * sum(map(str.isdigit, top)) > len(top) for top in tops)
     own = {"options", "choices", "candidates", "a", "option_a", "option_1", "a0", "video_path"}
     both = {"video", "video_id"} <= table.columns.keys()
     return are_numbers and not both and not own & table.columns.keys()

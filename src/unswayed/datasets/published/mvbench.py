@@ -1,13 +1,20 @@
 """MVBench (Li et al., 2024): a file for each task, whose name says where its videos are."""
 
+import logging
 from collections.abc import Iterator
 from itertools import count
 
-from unswayed.datasets import answers
-from unswayed.datasets.cells import number, text
-from unswayed.datasets.layout import Layout, RowReader, Source, answer_in, required, signatures
+from unswayed.datasets.cells import answered, elements, number, text
+from unswayed.datasets.layout import Layout, RowReader, Source, required, signatures
+from unswayed.datasets.options import (
+    by_text,
+    named,
+    options_in,
+)
 from unswayed.datasets.table import Cells
 from unswayed.items import AnswerKind, Item, Video
+
+log = logging.getLogger(__name__)
 
 _FRAMES = "tvqa/frames_fps3_hq"
 _FOLDERS = {
@@ -48,26 +55,33 @@ def _reader(source: Source) -> RowReader:
 
     def read(cells: Cells) -> Iterator[Item]:
         position, name = next(numbers), required(cells, "video")
-        options = answers.options_in(cells.get("candidates"))
-        answer = text(answer_in(cells), "answer")
-        if not (letter := answers.by_text(answer, options)):
-            raise answers.not_an_option(answer, options)
+        candidates = elements(cells.get("candidates"), "candidates")
+        if len(candidates) == 1:
+            log.warning("Left out %s-%d, which has one option and so no wrong one.", task, position)
+            return
+        options = options_in(candidates)
+        answer = text(answered(cells.get("answer")), "answer")
         path = source.shelf.file(*(f"{each}/{name}" for each in folders), name)
-        start, end = number(cells.get("start"), "start"), number(cells.get("end"), "end")
-        if end is not None and end <= (start or 0):
-            start = end = None  # Users cannot mend a published row, so it gets the whole video.
         yield Item(
             id=f"{task}-{position}",
             question=required(cells, "question"),
-            answer=letter,
+            answer=named(by_text(answer, options), answer, options),
             kind=AnswerKind.CHOICE,
             options=options,
-            video=Video(path, start, end, fps=3 if folder == _FRAMES else None),
+            video=Video(path, *_bounds(cells), fps=3 if folder == _FRAMES else None),
             categories=(task.replace("_", " "),),
             dataset=MVBENCH.title,
         )
 
     return read
+
+
+def _bounds(cells: Cells) -> tuple[float | None, float | None]:
+    """Users cannot mend a published row. Its authors sample between the bounds in either order."""
+    start, end = number(cells.get("start"), "start"), number(cells.get("end"), "end")
+    if end is None or end > (start or 0):
+        return start, end
+    return (end, start) if start and start > end else (None, None)
 
 
 def _files(*tasks: str) -> tuple[str, ...]:

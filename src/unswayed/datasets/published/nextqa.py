@@ -2,9 +2,16 @@
 
 from collections.abc import Iterator
 
-from unswayed.datasets import answers
-from unswayed.datasets.cells import serial, text
-from unswayed.datasets.layout import Layout, RowReader, Source, answer_in, required, signatures
+from unswayed.datasets.cells import answered, folded, serial, text
+from unswayed.datasets.layout import Layout, RowReader, Source, required, signatures
+from unswayed.datasets.options import (
+    by_letter,
+    by_position,
+    by_text,
+    named,
+    options_in,
+    position_in,
+)
 from unswayed.datasets.table import Cells
 from unswayed.items import AnswerKind, Item, Video
 
@@ -24,24 +31,22 @@ _OPTIONS = ("a0", "a1", "a2", "a3", "a4")
 def _reader(source: Source) -> RowReader:
     # By the whole file, so that an option such as "2" is not taken for a position or the reverse.
     given = [serial(str(answer).strip()) for answer in source.table.values("answer")]
-    numbered = 2 * sum(answers.position_in(answer) is not None for answer in given) > len(given)
+    numbered = 2 * sum(position_in(answer) is not None for answer in given) > len(given)
 
     def read(cells: Cells) -> Iterator[Item]:
         question = required(cells, "question")
         video = serial(required(cells, "video", "video_id"))
-        options = answers.options_in([cells.get(key) for key in _OPTIONS])
-        answer = text(answer_in(cells), "answer")
+        options = options_in([cells.get(key) for key in _OPTIONS])
+        answer = text(answered(cells.get("answer")), "answer")
         if numbered:
-            letter = answers.by_position(serial(answer), options, source.answer_base or 0)
+            letter = by_position(serial(answer), options, source.answer_base or 0)
         else:
-            letter = answers.by_text(answer, options) or answers.by_letter(answer, options)
-        if not letter:
-            raise answers.not_an_option(answer, options)
-        code = required(cells, "type").upper().rstrip(".")
+            letter = by_text(answer, options) or by_letter(answer, options)
+        code = folded(required(cells, "type")).upper().rstrip(".")
         yield Item(
             id=f"{video}_{serial(required(cells, 'qid'))}",
             question=question,
-            answer=letter,
+            answer=named(letter, answer, options),
             kind=AnswerKind.CHOICE,
             options=options,
             video=Video(source.shelf.video(video)),

@@ -19,7 +19,6 @@ from unswayed.datasets.synthetic.scenes import (
 )
 from unswayed.items import LETTERS, AnswerKind, Item, Video
 
-NAME = "synthetic"
 PER_VIDEO = 12
 _OPTIONS = 4
 _CHANGES = {
@@ -58,7 +57,7 @@ def ask(scene: Scene, video: Video, seed: int, number: int) -> Iterator[Item]:
             options=tuple(options),
             video=video,
             categories=(question.category,),
-            dataset=NAME,
+            dataset="synthetic",
             tags={"template": question.template, "decisive": [list(question.decisive)]},
         )
 

@@ -4,21 +4,22 @@ import logging
 import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from uuid import uuid4
 
-from unswayed.datasets import write_dataset
-from unswayed.datasets.synthetic.questions import NAME, ask
+from unswayed.datasets.sources import own_name
+from unswayed.datasets.synthetic.questions import ask
 from unswayed.datasets.synthetic.scenes import Scene, compose
+from unswayed.datasets.writing import write_dataset
 from unswayed.digests import digest
 from unswayed.errors import UsageError
 from unswayed.items import Dataset, Video
+from unswayed.saving import replacing, write_whole
 
-QUESTIONS_FILE = "questions.jsonl"
-MOST_VIDEOS = 100_000
+log = logging.getLogger(__name__)
+
+MOST_VIDEOS = 50_000  # The questions of many more would pass the limits on a dataset.
 # Raise this when a scene would be drawn differently, so that older clips are not taken for it.
 _DRAWING = 1
 _TOLD_EVERY = 100
-_log = logging.getLogger(__name__)
 
 
 def synthesize(folder: Path, *, videos: int, seed: int, limit: int | None = None) -> Dataset:
@@ -40,12 +41,10 @@ def synthesize(folder: Path, *, videos: int, seed: int, limit: int | None = None
         for number, (path, scene) in enumerate(scenes.items())
         for item in ask(scene, Video(path), seed, number)
     ]
-    target = folder / QUESTIONS_FILE
-    dataset = Dataset(NAME, tuple(items[:limit]), source=str(target))
+    target = folder / "questions.jsonl"
+    dataset = Dataset(own_name(folder, target.stem), tuple(items[:limit]), source=str(target))
 
-    folder.mkdir(parents=True, exist_ok=True)
-    draft = _draft(target)
-    try:
+    with replacing(target) as draft:
         write_dataset(dataset, draft)
         if target.exists() and not draft.read_bytes().startswith(target.read_bytes()):
             raise UsageError(
@@ -53,14 +52,10 @@ def synthesize(folder: Path, *, videos: int, seed: int, limit: int | None = None
                 "is. Choose another folder, or delete that file."
             )
         missing = {path: scene for path, scene in scenes.items() if not _holds(path, scene)}
-        (folder / "videos").mkdir(exist_ok=True)
         with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
             for done, _ in enumerate(pool.map(_write_clip, missing, missing.values()), 1):
                 if done % _TOLD_EVERY == 0:
-                    _log.info("Drew %d of %d clips.", done, len(missing))
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+                    log.info("Drew %d of %d clips.", done, len(missing))
     return dataset
 
 
@@ -82,13 +77,4 @@ def _holds(path: Path, scene: Scene) -> bool:
 def _write_clip(path: Path, scene: Scene) -> None:
     from unswayed.datasets.synthetic.drawing import film
 
-    draft = _draft(path)
-    try:
-        draft.write_bytes(film(scene, comment=_signature(scene)))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _draft(path: Path) -> Path:
-    return path.with_name(f".{uuid4().hex}-{path.name}")
+    write_whole(path, film(scene, comment=_signature(scene)))
