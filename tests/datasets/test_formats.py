@@ -7,10 +7,12 @@ import zipfile
 
 import openpyxl
 import polars as pl
+import pyarrow as pa
 import pytest
 import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow.parquet import write_table
 
 from unswayed.datasets import limits, load_dataset, survey
 from unswayed.errors import DataError, UsageError
@@ -97,6 +99,21 @@ def test_parquet_gives_json_tags(tmp_path):
     pl.DataFrame(RECORDS).with_columns(**extra).write_parquet(path := tmp_path / "a[1].parquet")
     assert read(path) == EXPECTED
     assert load_dataset(path).items[0].tags == {"day": "2024-03-01", "weight": 0.1}
+
+
+def test_parquet_s_maps_durations_and_videos(tmp_path):
+    (tmp_path / "v.mp4").write_bytes(b"named")
+    columns = {
+        "question": ["Who?"] * 2,
+        "options": pa.array([[("A", "Ann"), ("B", "Bo")]] * 2, pa.map_(pa.string(), pa.string())),
+        "answer": ["B"] * 2,
+        "video": [{"bytes": None, "path": "v.mp4"}, {"bytes": b"embedded", "path": "v.mp4"}],
+        "end": [datetime.timedelta(minutes=1, milliseconds=500)] * 2,
+    }
+    write_table(pa.table(columns), tmp_path / "a.parquet")
+    items = load_dataset(tmp_path / "a.parquet").items
+    assert {(item.options, item.video.end) for item in items} == {(("Ann", "Bo"), 60.5)}
+    assert [item.video.path.read_bytes() for item in items] == [b"named", b"embedded"]
 
 
 def test_a_quote_in_a_script_s_tsv_is_text(tmp_path):

@@ -7,6 +7,7 @@ import re
 import unicodedata
 import warnings
 from contextlib import suppress
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -162,6 +163,8 @@ def whole_number(value: Any, field: str) -> int | None:
 
 def seconds(value: Any, field: str) -> float | None:
     """Seconds, M:SS or H:MM:SS."""
+    if isinstance(value, timedelta):
+        value = value.total_seconds()
     if isinstance(value, str):
         if clock := _CLOCK.fullmatch(value.strip()):
             return (

@@ -39,13 +39,13 @@ class Source:
         listed = elements(cells.get("image"), "image", "") + elements(cells.get("images"), "images")
         if len(listed) + len(numbered) > limits.IMAGES:
             raise BadRow(f"has more than {limits.IMAGES} images. Give them as a folder of frames.")
-        in_columns = [self.shelf.image(cells.get(key), key) for key in numbered]
+        in_columns = [self.shelf.image_in(cells.get(key), key) for key in numbered]
         while in_columns and not in_columns[-1]:
             in_columns.pop()
         if None in in_columns:
             gap = numbered[in_columns.index(None)]
             raise BadRow(f"{gap} is empty, but a later image is not. Fill it or close the gap.")
-        in_lists = [self.shelf.image(each, "image") for each in listed]
+        in_lists = [self.shelf.image_in(each, "image") for each in listed]
         return tuple(filter(None, in_lists + in_columns))
 
 

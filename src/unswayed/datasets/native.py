@@ -11,7 +11,6 @@ from unswayed.datasets.cells import (
     answered,
     folded,
     json_data,
-    label,
     number,
     quoted,
     seconds,
@@ -86,7 +85,7 @@ def _reader(source: Source) -> RowReader:
 
 def _video(source: Source, cells: Cells) -> Video | None:
     start, end = seconds(cells.get("start"), "start"), seconds(cells.get("end"), "end")
-    if not (name := label(cells.get("video"), "video")):
+    if not (path := source.shelf.video_in(cells.get("video"))):
         if start or end:
             raise BadRow("video is empty, but start or end is not. Name the video in every row.")
         return None
@@ -94,7 +93,7 @@ def _video(source: Source, cells: Cells) -> Video | None:
         raise BadRow(f"the clip ends at {end:g} s, not after its start. Mend start or end.")
     if (fps := number(cells.get("fps"), "fps")) == 0:
         raise BadRow("fps is 0. Give the frames a second, or leave it empty.")
-    return Video(source.shelf.video_at(name), start, end, fps)
+    return Video(path, start, end, fps)
 
 
 def _precision(cell: Any) -> int | None:

@@ -23,7 +23,7 @@ def read_parquet(path: Path) -> Table:
         try:
             rows = enumerate(_records(path, ParquetFile(file)), 1)
             return from_records(path, ((f"row {number}", row) for number, row in rows))
-        except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+        except (pa.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
             cause = f"cannot be read as Parquet ({quoted(error)})"
             raise refusal(path, f"{cause}. Download or export it again.") from error
 
@@ -45,7 +45,7 @@ def _values(column: Any) -> Any:
         column = column.cast(pa.string()).cast(pa.float64())
     elif pa.types.is_timestamp(column.type):  # Python's own type has no nanoseconds.
         column = column.cast(pa.string())
-    return column.to_pylist()
+    return column.to_pylist(maps_as_pydicts="strict")
 
 
 def _check_bytes(path: Path, size: int) -> None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from unswayed.datasets.cells import BadRow, folded, quoted, text
+from unswayed.datasets.cells import BadRow, folded, label, quoted, text
 from unswayed.digests import cache_folder
 from unswayed.saving import write_whole
 
@@ -50,24 +50,25 @@ class Shelf:
                 self.absent.add(self._found[names])
         return self._found[names]
 
-    def video_at(self, name: str) -> Path:
-        """A video by its path, which may leave out the extension."""
-        if name.lower().endswith(VIDEO_EXTENSIONS):
-            return self.file(name)
-        return self.file(name, *(name + extension for extension in VIDEO_EXTENSIONS))
-
-    def video(self, *stems: str) -> Path:
+    def video_named(self, *stems: str) -> Path:
         """A benchmark's video by its name alone, whatever its container or subfolder."""
         for stem in stems:
             if stem in self._videos:
                 return self.file(self._videos[stem])
         return self.file(f"{stems[0]}.mp4", stems[0])
 
-    def image(self, cell: Any, field: str) -> Path | None:
-        """The image that a cell names, or holds as the Hub's Parquet files do."""
-        if isinstance(cell, dict) and cell.keys() & {"bytes", "path"}:
-            cell = cell.get("bytes") or cell.get("path")
-        if isinstance(cell, bytes):
+    def video_in(self, cell: Any) -> Path | None:
+        """The video that a cell holds or names. A name may leave out the extension."""
+        if isinstance(cell := _unwrapped(cell), bytes):
+            return _kept(cell)
+        if not (name := label(cell, "video")):
+            return None
+        extensions = () if name.lower().endswith(VIDEO_EXTENSIONS) else VIDEO_EXTENSIONS
+        return self.file(name, *(name + extension for extension in extensions))
+
+    def image_in(self, cell: Any, field: str) -> Path | None:
+        """The image that a cell holds or names."""
+        if isinstance(cell := _unwrapped(cell), bytes):
             return _kept(cell)
         return self.file(name) if (name := text(cell, field)) else None
 
@@ -117,10 +118,17 @@ def _from_windows(name: str) -> str:
     return name.strip('"').replace("\\", "/")
 
 
-def _kept(image: bytes) -> Path:
-    extension = ".jpg" if image.startswith(b"\xff\xd8") else ".png" * image.startswith(b"\x89PNG")
-    name = hashlib.sha256(image).hexdigest()[:32] + extension
+def _unwrapped(cell: Any) -> Any:
+    """The Hub's Parquet files give media as an object with its bytes, its path, or both."""
+    if isinstance(cell, dict) and cell.keys() & {"bytes", "path"}:
+        return cell.get("bytes") or cell.get("path")
+    return cell
+
+
+def _kept(media: bytes) -> Path:
+    extension = ".jpg" if media.startswith(b"\xff\xd8") else ".png" * media.startswith(b"\x89PNG")
+    name = hashlib.sha256(media).hexdigest()[:32] + extension
     path = cache_folder().resolve() / "images" / name
     if not path.exists():
-        write_whole(path, image)
+        write_whole(path, media)
     return path

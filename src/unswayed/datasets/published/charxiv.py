@@ -63,7 +63,7 @@ def _reader(source: Source) -> RowReader:
 
     def read(cells: Cells) -> Iterator[Item]:
         figure = Path(required(cells, "figure_id", "figure_path")).stem
-        image = source.shelf.image(cells.get("image"), "image") or source.shelf.file(
+        image = source.shelf.image_in(cells.get("image"), "image") or source.shelf.file(
             f"images/{figure}.jpg", f"{figure}.jpg", f"../images/{figure}.jpg"
         )
         subject = text(cells.get("category"), "category") or subjects.get(figure)

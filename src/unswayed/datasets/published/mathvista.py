@@ -33,7 +33,7 @@ def _reader(source: Source) -> RowReader:
         is_integer = text(cells.get("answer_type"), "answer_type") == "integer"
         is_number = kind is AnswerKind.NUMBER
         unit = text(cells.get("unit"), "unit") or None
-        if not (image := source.shelf.image(cells.get("decoded_image"), "decoded_image")):
+        if not (image := source.shelf.image_in(cells.get("decoded_image"), "decoded_image")):
             name = required(cells, "image")
             image = source.shelf.file(name, PurePosixPath(name).name, f"../{name}")
         details = found if isinstance(found := cells.get("metadata"), dict) else {}

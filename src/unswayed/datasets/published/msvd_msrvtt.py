@@ -64,13 +64,15 @@ def _msvd(source: Source) -> RowReader:
 
     def find(number: str) -> Path:
         name = f"vid{number}"
-        return source.shelf.video(youtube_names.get(name, name), name)
+        return source.shelf.video_named(youtube_names.get(name, name), name)
 
     return _reader(source, MSVD_QA.title, find)
 
 
 def _msrvtt(source: Source) -> RowReader:
-    return _reader(source, MSRVTT_QA.title, lambda number: source.shelf.video(f"video{number}"))
+    return _reader(
+        source, MSRVTT_QA.title, lambda number: source.shelf.video_named(f"video{number}")
+    )
 
 
 def _numbered(table: Table, *keys: str) -> bool:

@@ -49,7 +49,7 @@ def _reader(source: Source) -> RowReader:
             answer=named(letter, answer, options),
             kind=AnswerKind.CHOICE,
             options=options,
-            video=Video(source.shelf.video(video)),
+            video=Video(source.shelf.video_named(video)),
             categories=(code,),
             dataset=NEXTQA.title,
             tags={"type": _TYPES.get(code, code)},

@@ -24,7 +24,7 @@ def _reader(source: Source) -> RowReader:
             answer=named(by_letter(answer, options), answer, options),
             kind=AnswerKind.CHOICE,
             options=options,
-            video=Video(source.shelf.video(required(cells, "videoid"))),
+            video=Video(source.shelf.video_named(required(cells, "videoid"))),
             categories=texts([cells.get("task_type")], "task_type"),
             dataset=VIDEO_MME.title,
             tags=source.tags(cells, ("duration", "domain", "sub_category")),
