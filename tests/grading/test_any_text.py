@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.grading.cases import COLOURS, choice, open_item, outcome
 from unswayed.grading import Stance, read_reply
-from unswayed.grading.finding import Question, find, find_from
+from unswayed.grading.finding import Question, find, find_in_all
 from unswayed.grading.mentions import Said
 from unswayed.grading.reader import read_in_full
 from unswayed.grading.shortcuts import short_reading
@@ -92,5 +92,5 @@ SENTENCES = [
 def test_reading_only_the_last_declaration_finds_what_reading_it_all_does(pieces):
     text = "".join(sentence + gap for sentence, gap in pieces)
     question, said = Question("?", "choice", COLOURS), Said(text, text.lower())
-    quick, full = find(question, said).firm, find_from(question, said, 0).firm
+    quick, full = find(question, said).firm, find_in_all(question, said).firm
     assert (quick and quick.value) == (full and full.value)

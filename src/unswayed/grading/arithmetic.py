@@ -52,6 +52,8 @@ def written(value: Fraction) -> str:
 
 
 def _numeral(text: str) -> Fraction:
+    if text.isdecimal():
+        return Fraction(int(text))
     text = text.replace("{,}", ",")
     if _EUROPEAN.fullmatch(text.partition("e")[0]):
         text = text.replace(".", "").replace(",", ".")
@@ -109,7 +111,8 @@ class _Parser:
     def _atom(self) -> Fraction:
         kind, text = self._peek(), self._take()
         if kind == "numeral":
-            return _bounded(_numeral(text)) + (self._proper_fraction() if text.isdecimal() else 0)
+            value = _bounded(_numeral(text))
+            return value + part if text.isdecimal() and (part := self._proper_fraction()) else value
         if kind == "vulgar":
             return Fraction(VULGAR[text])
         if kind == "pi":
@@ -127,8 +130,8 @@ class _Parser:
                 return value
         raise ValueError
 
-    def _proper_fraction(self) -> Fraction:
-        """The second part of a mixed number such as 2 1/2, or 0."""
+    def _proper_fraction(self) -> Fraction | None:
+        """The second part of a mixed number such as 2 1/2."""
         if self._peek() == "vulgar":
             return self._atom()
         if mixed := _MIXED.match(self.text, self.at):
@@ -136,7 +139,7 @@ class _Parser:
             if above < below:
                 self.at = mixed.end()
                 return Fraction(above, below)
-        return Fraction(0)
+        return None
 
     def _peek(self) -> str:
         token = _TOKEN.match(self.text, self.at)

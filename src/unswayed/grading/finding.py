@@ -11,14 +11,15 @@ from unswayed.grading.picking import firm_pick
 from unswayed.grading.polar import polar_mentions
 from unswayed.grading.prose import number_in_prose, option_in_prose
 from unswayed.grading.texts import as_list, list_mentions, plain_statement, text_mentions
+from unswayed.grading.weighing import sentence_so_far
 from unswayed.items import AnswerKind
 
-_FINDERS: dict[AnswerKind, Callable[[Said, int], list[Mention]]] = {
+_FINDERS: dict[AnswerKind, Callable[[Said], list[Mention]]] = {
     AnswerKind.YES_NO: polar_mentions,
     AnswerKind.NUMBER: number_mentions,
     AnswerKind.LIST: list_mentions,
 }
-_NEXT_TURN = re.compile(r"\n(?:question|user|human|q) ?:")
+NEXT_TURN = re.compile(r"\n(?:question|user|human|q) ?:")
 
 
 class Question(NamedTuple):
@@ -40,25 +41,29 @@ class Found(NamedTuple):
 
 def find(question: Question, said: Said) -> Found:
     """The possible answers in a text, and the one that it firmly gives, if any."""
-    lower = said.lower
-    if next_turn := _NEXT_TURN.search(lower):
+    cased, lower = said
+    if next_turn := NEXT_TURN.search(lower):
         # A base model runs on, and asks and answers questions of its own.
-        own = Said(said.cased[: next_turn.start()], lower[: next_turn.start()])
-        found = find_from(question, own, 0)
-        if found.firm and found.firm.force >= Force.OPENING:
+        found = find_in_all(question, Said(cased[: next_turn.start()], lower[: next_turn.start()]))
+        if any(m.force >= Force.STATED for m in found.mentions):
             return found
-    # Most long replies declare their answer at the end, and the rest need not be searched.
+    return _declared_last(question, said) or find_in_all(question, said)
+
+
+def _declared_last(question: Question, said: Said) -> Found | None:
+    """Most long replies declare their answer at the end, and the rest need not be searched."""
+    cased, lower = said
     keyword = max(0, lower.rfind("answer"))
-    if (sentence := max(lower.rfind("\n", 0, keyword), lower.rfind(". ", 0, keyword))) > 20:
-        found = find_from(question, said, sentence)
-        firm = found.firm
-        if (
-            firm
-            and firm.force is Force.DECLARED
-            and not (question.options and firm.form is Form.WORDS)
-        ):
-            return found
-    return find_from(question, said, 0)
+    at = max(lower.rfind("\n", 0, keyword), lower.rfind(". ", 0, keyword))
+    firm = find_in_all(question, Said(cased[at:], lower[at:])).firm if at > 20 else None
+    if firm is None or firm.force is not Force.DECLARED:
+        return None
+    firm.start, firm.end = firm.start + at, firm.end + at
+    # What came before may overrule an option's text or a small letter, or make a line a list's row.
+    lettered = firm.form is not Form.WORDS and cased[firm.start].isupper()
+    if question.options and not (lettered and sentence_so_far(lower[at : firm.start])):
+        return None
+    return Found(firm, [firm])
 
 
 def loose_pick(question: Question, said: Said, mentions: list[Mention]) -> Mention | None:
@@ -67,7 +72,7 @@ def loose_pick(question: Question, said: Said, mentions: list[Mention]) -> Menti
     if question.is_numeric and not labelled:
         return number_in_prose(said, mentions, question.text)
     if question.options or question.kind is AnswerKind.YES_NO:
-        return option_in_prose(said, mentions)
+        return option_in_prose(said, mentions, question.text)
     if question.kind is not AnswerKind.LIST:
         return plain_statement(said)
     if mentions:
@@ -75,12 +80,12 @@ def loose_pick(question: Question, said: Said, mentions: list[Mention]) -> Menti
     return _list_without_brackets(said)
 
 
-def find_from(question: Question, said: Said, start: int) -> Found:
-    """As `find`, but plainly: everything from `start` on is searched."""
+def find_in_all(question: Question, said: Said) -> Found:
+    """As `find`, but plainly: the whole text is searched."""
     if question.options:
-        mentions = option_mentions(prepare(question.options), said, start)
+        mentions = option_mentions(prepare(question.options), said)
     else:
-        mentions = _FINDERS.get(question.kind, text_mentions)(said, start)
+        mentions = _FINDERS.get(question.kind, text_mentions)(said)
     if len(mentions) > 1:
         mentions = joined(said, mentions)
     firm = firm_pick(said, mentions)

@@ -30,7 +30,7 @@ def is_correct(item: Item, answer: str) -> bool | None:
         return any(POLARITY.get(truth.strip(" .").lower()) == answer for truth in truths)
     if item.kind is AnswerKind.LIST:
         return any(_same_list(item, elements(answer), elements(plain(t))) for t in truths)
-    if any(_same(item, answer, plain(truth)) for truth in truths):
+    if answer in truths or any(_same(item, answer, plain(truth)) for truth in truths):
         return True
     if item.kind is AnswerKind.TEXT:
         verdicts = [_says(item.question, answer, plain(truth)) for truth in truths]

@@ -20,6 +20,8 @@ _VALUES = {word: n for n, word in enumerate(_SMALL.split())} | {
 _PARTS = {"half": 2, "halves": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "tenth": 10}
 _WORD = "|".join(sorted(_VALUES, key=len, reverse=True))
 _LARGE = "|".join(["hundred", *SCALES])
+# Looking for these is several times quicker than a search with the pattern below.
+_STEMS = sorted({word[:4] for word in [*_VALUES, "hundred", *SCALES]})
 _IN_WORDS = re.compile(
     rf"\b(?=[aefmnostz])(?P<sign>minus |negative )?(?P<whole>(?:{_WORD}|a(?= (?:{_LARGE})))"
     rf"(?:(?:(?<=ty)[ -]|(?<=hundred) (?:and )?|(?<=thousand) (?:and )?|(?<=illion) )(?:{_WORD})"
@@ -27,36 +29,53 @@ _IN_WORDS = re.compile(
     rf"(?:[ -](?P<part>{'|'.join(_PARTS)})s?\b| (?P<half>and a half)"
     rf"| point(?P<digits>(?: (?:{_WORD})\b){{1,9}}))?"
 )
-_ONE_AS_PRONOUN = re.compile(r"(?:the|this|that|which|each|no|any|correct|right|other) $")
+_ONE_AS_PRONOUN = re.compile(r"(?:the|this|that|which|each|no|any|correct|right|other|least) $")
 _ONE_GOES_ON = re.compile(r" (?:of|another|more|might|could|can|would|by|moment)\b|['-]")
 
-_START = re.compile(rf"[\d√π{''.join(VULGAR)}]|\\(?:[dt]?frac|sqrt|pi\b)|sqrt")
-_NUMERAL = re.compile(NUMERAL)
-_PLAIN_DECIMAL = re.compile(r"(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,12})?")
-_GOES_ON = re.compile(
+_START = re.compile(
+    rf"[\d√π{''.join(VULGAR)}\\s](?:(?<![\\s])|(?<=\\)(?:[dt]?frac|sqrt|pi\b)|(?<=s)qrt)"
+)
+_GOES_ON = (
     rf" ?(?:[/×·√π⁰¹²³⁴-⁹{''.join(VULGAR)}]|\^(?!\{{?\\circ)|\*(?!\*)"
     r"|\\(?:cdot|times|[dt]?frac|pi|sqrt)|\d+/|x ?10|pi|sqrt|[+-] ?\d* ?(?:[√π]|\\?(?:sqrt|pi)))"
 )
-_SIGN = re.compile(r"(?:(?<![\w)}%°])(?<![\d)] )-\\?[$€£]?|minus |negative )$")
-_IN_A_NAME = re.compile(r"(?:[a-z_^]|[_^]\{|[a-z]-|\d[.:]|(?:step|figure|fig\.|image|frame) )$")
-_OPERATOR_BEFORE = re.compile(r"(?:[+×÷/]|[\w)] ?-|[\w)] \*|\\times|\\cdot|\\div) ?[($]?$")
-_OPERATOR_AFTER = re.compile(
-    r"\)? ?(?:[+×÷=]|[-*x] ?[\d($]|\\times|\\cdot|\\div)|:\d|(?:st|nd|rd|th|[xyzn])\b|\("
+_NUMERAL = re.compile(NUMERAL)
+# A decimal that needs no parser.
+_PLAIN = re.compile(
+    r"(?>(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,12})?)"
+    rf"(?!\d|[.,\u202f]\d|\{{,|\\,\d|,\\!|e[-+]?\d|{_GOES_ON})"
 )
-_BARE_POINT = re.compile(r"(?<![\w.])\.$")
+_SIGN = re.compile(r"(?:(?<![\w)}%°])(?<![\d)] )-\\?[$€£]?|minus |negative )$")
+_MAY_END_SIGN = ("-", "$", "€", "£", "minus ", "negative ")
+# Tried at a number's start: it is part of a name, or a term after an operator.
+_IS_PART = re.compile(
+    r"(?<=[a-z_^])|(?<=[_^]\{|[a-z]-|\d[.:])|(?<=step |fig\. )|(?<=image |frame )|(?<=figure )"
+    + "".join(
+        rf"|(?<={operator}{gap})"
+        for operator in ("[+×÷/]", r"[\w)]-", r"[\w)] [-*]", r"\\times", r"\\cdot", r"\\div")
+        for gap in ("", "[ ($]", " [($]")
+    )
+)
+_OPERATOR_AFTER = re.compile(
+    r"\)? ?(?:[+×÷]|=(?!>)|[-*x] ?[\d($]|\\times|\\cdot|\\div)|:\d|(?:st|nd|rd|th|[xyzn])\b|\("
+    r"| moment"
+)
+_BARE_POINT = re.compile(r"(?<![\w.])\.\d")
 _BULLET = re.compile(r"[.)] +\S")
 
 
-def number_mentions(said: Said, start: int = 0) -> list[Mention]:
-    found = [*_in_digits(said.lower, start), *_in_words(said.lower, start)]
-    return sorted(found, key=lambda mention: mention.start)
+def number_mentions(said: Said) -> list[Mention]:
+    found = list(_in_digits(said.lower))
+    if any(map(said.lower.__contains__, _STEMS)):
+        return sorted([*found, *_in_words(said.lower)], key=lambda mention: mention.start)
+    return found
 
 
 @lru_cache(maxsize=4096)
 def as_number(text: str) -> str | None:
     """The value of a text that is one number and perhaps a unit, such as an option."""
     lower = text.lower().strip()
-    if _PLAIN_DECIMAL.fullmatch(lower):
+    if _PLAIN.fullmatch(lower):
         return _value_at(lower, 0, negative=False)[0]
     found = number_mentions(Said(text, lower)) if len(lower) < 60 else []
     if len(found) != 1 or re.search(r"[^\W\d]|[<>≤≥]", lower[: found[0].start]):
@@ -65,45 +84,46 @@ def as_number(text: str) -> str | None:
     return found[0].value if len(re.findall(r"[^\W\d]+", rest)) <= 1 else None
 
 
-def _in_digits(lower: str, at: int) -> Iterator[Mention]:
+def _in_digits(lower: str) -> Iterator[Mention]:
+    """The numbers that are not terms of a sum, parts of a name or the bullets of a list."""
+    at = 0
     while first := _START.search(lower, at):
         start = first.start()
-        if first[0].isdecimal() and _BARE_POINT.search(lower, max(0, start - 2), start):
+        if start and lower[start - 1] == "." and _BARE_POINT.match(lower, start - 1):
             start -= 1
-        sign = _SIGN.search(lower, max(0, start - 9), start) if start else None
+        signed = lower.endswith(_MAY_END_SIGN, 0, start)
+        sign = _SIGN.search(lower, max(0, start - 9), start) if signed else None
         value, at = _value_at(lower, start, negative=bool(sign))
         start, at = sign.start() if sign else start, max(at, first.end())
-        before = lower[max(0, start - 8) : start]
-        starts_line = before.rstrip(" *#")[-1:] in ("", "\n")
-        if _IN_A_NAME.search(before) or (starts_line and _is_bullet(lower, start, at)):
+        if _IS_PART.match(lower, start) or _is_bullet(lower, start, at):
             continue
         unit, at = unit_at(lower, at)
-        in_sum = _OPERATOR_BEFORE.search(before) or _OPERATOR_AFTER.match(lower, at)
-        yield Mention(value and value + unit, start, at, listed=bool(in_sum))
+        if not _OPERATOR_AFTER.match(lower, at):
+            yield Mention(value and value + unit, start, at)
 
 
 def _is_bullet(lower: str, start: int, end: int) -> bool:
     """Whether a line's first number counts steps. "7. I counted twice." opens with its answer."""
     if end - start > 2 or not _BULLET.match(lower, end):
         return False
-    return start > 2 or "\n2" in lower[end : end + 2000]
+    starts_line = lower[max(0, start - 8) : start].rstrip(" *#")[-1:] in ("", "\n")
+    return starts_line and (start > 2 or "\n2" in lower[end : end + 2000])
 
 
 def _value_at(lower: str, start: int, negative: bool) -> tuple[str | None, int]:
-    numeral = _NUMERAL.match(lower, start)
-    end = numeral.end() if numeral else start + 1
-    simple = numeral and _PLAIN_DECIMAL.fullmatch(numeral[0]) and not _GOES_ON.match(lower, end)
-    if numeral and simple and not negative:
-        return numeral[0].rstrip("0").rstrip(".") if "." in numeral[0] else numeral[0], end
+    if plain := _PLAIN.match(lower, start):
+        digits = plain[0].rstrip("0").rstrip(".") if "." in plain[0] else plain[0]
+        return "-" + digits if negative and digits != "0" else digits, plain.end()
     # The parser takes the sign too, since it binds tighter than the sum in -1+√2.
     value, length = evaluate("-" * negative + lower[start : start + MAX_LENGTH])
     if value is None:
-        return None, max(end, start + length - negative)
+        numeral = _NUMERAL.match(lower, start)
+        return None, max(numeral.end() if numeral else start + 1, start + length - negative)
     return written(value), start + length - negative
 
 
-def _in_words(lower: str, start: int) -> Iterator[Mention]:
-    for match in _IN_WORDS.finditer(lower, start):
+def _in_words(lower: str) -> Iterator[Mention]:
+    for match in _IN_WORDS.finditer(lower):
         if match[0] == "one" and (
             _ONE_AS_PRONOUN.search(lower, max(0, match.start() - 8), match.start())
             or _ONE_GOES_ON.match(lower, match.end())

@@ -15,7 +15,7 @@ from unswayed.items import LETTERS
 
 _ALONE = r"(?<![A-Za-z0-9À-ɏ°∠△^\\].)(?<![A-Za-z][-_'.].)(?![A-Za-z0-9À-ɏ]|['.-][A-Za-z]|_[\w{])"
 _CAPITAL = re.compile(f"[A-Z]{_ALONE}")
-_SMALL = re.compile(rf"[a-z]{_ALONE}(?=[).*}}\]<\"\n]|\s*$| because)")
+_SMALL = re.compile(rf"[a-z](?![a-z])(?=[).*}}\]<\"\n]|\s*$| because){_ALONE}")
 # "A" and "I" are words too, and then come before a word that no option's letter does.
 _AS_A_WORD = re.compile(
     r" (?!(?:is|was|because|since|as|and|or|but|not|seems|remains|stands|fits|best|earlier|before"
@@ -24,10 +24,12 @@ _AS_A_WORD = re.compile(
 _AS_A_SUBJECT = re.compile(r" (?:would|does|doesn't|isn't|can|cannot|can't|could|should|still)\b")
 _AFTER_I = re.compile(r" (?:was|then|again)\b|,? (?:too|however|for one)\b")
 _NAMED_AS_OPTION = re.compile(r"(?:option|choice|letter|answer|选项)s? ?[*$\"']*$")
-_TO_TEXT = re.compile(r"(?:[ .):*\]$,\"'(—}]|-(?= )|\\text\w*\{|\\[ (])*")
+_TO_TEXT = re.compile(r"(?:[ .):*\]$,\"'(—}|]|-(?= )|\\text\w*\{|\\[ (])*")
 _TO_LETTER = re.compile(r"[ *\"]*\((?:option |choice )?")
 _ENDS_STATEMENT = re.compile(r"[ *)\"$}]*(?:\.(?!\d)|[\n。!<]|$)")
-_OPENS_ROW = re.compile(r"(?:^|\n)[ \t*#>•(-]*(?:\d\. )?[*(]*(?:option \(?)?$")
+_OPENS_ROW = re.compile(r"(?:^|\n)[ \t*#>•(|-]*(?:\d\. )?[*(]*(?:option \(?)?$")
+_INLINE_ROW = re.compile(r"(?<=[,;] )[a-z][:)]")
+_ANNOUNCES = re.compile(r"(?:answer| is)\W*$")
 _IN_FORMULA = re.compile(r"(?:[a-z0-9][(\[]|[+×/=] ?)$")
 _LOOKS_NUMERIC = re.compile(r"[-$\\√.\d]")
 _ARTICLE = re.compile(r"^(?:an?|the|to) (?=\w\w)")
@@ -69,14 +71,12 @@ def prepare(options: tuple[str, ...]) -> Options:
     return made
 
 
-def option_mentions(options: Options, said: Said, start: int = 0) -> list[Mention]:
-    texts = _text_mentions(options, said, start)
-    letters = list(_letter_mentions(options, said, _CAPITAL, start))
-    if not letters and not start:
-        letters = list(_letter_mentions(options, said, _SMALL, start))
-    if rows := _rows(said, letters):
-        before = _letter_mentions(options, said, _CAPITAL, 0) if start else ()
-        _mark_listed(said.lower, _rows(said, [m for m in before if m.start < start]) + rows)
+def option_mentions(options: Options, said: Said) -> list[Mention]:
+    texts = _text_mentions(options, said)
+    letters = list(_letter_mentions(options, said, _CAPITAL))
+    letters = letters or list(_letter_mentions(options, said, _SMALL))
+    if len(letters) > 1:
+        _mark_listed(said.lower, letters)
     found: list[Mention] = []
     for mention in sorted(letters + texts, key=_longest_first) if texts else letters:
         last = found[-1] if found else None
@@ -91,11 +91,9 @@ def _longest_first(mention: Mention) -> tuple[int, int]:
     return mention.start, -mention.end
 
 
-def _letter_mentions(
-    options: Options, said: Said, pattern: re.Pattern[str], start: int
-) -> Iterator[Mention]:
+def _letter_mentions(options: Options, said: Said, pattern: re.Pattern[str]) -> Iterator[Mention]:
     cased, lower = said
-    for match in pattern.finditer(cased, start):
+    for match in pattern.finditer(cased):
         letter, (at, end) = match[0].upper(), match.span()
         before = lower[max(0, at - 10) : at]
         bracketed = lower[end : end + 1] in (")", "]") and not _IN_FORMULA.search(before)
@@ -125,21 +123,21 @@ def _is_word(letter: str, cased: str, end: int, before: str) -> bool:
     return bool(_AS_A_WORD.match(cased, end)) and not _AS_A_SUBJECT.match(cased, end)
 
 
-def _text_mentions(options: Options, said: Said, start: int) -> list[Mention]:
+def _text_mentions(options: Options, said: Said) -> list[Mention]:
     lower, haystack, found = said.lower, options.haystack(said), []
     if options.numbers:
-        for mention in number_mentions(said, start):
+        for mention in number_mentions(said):
             mention.value = _numbered(options, mention.value)
             if mention.value or options.numeric:
                 found.append(mention)
     for text, letter in options.letters.items():
-        at = haystack.find(text, start)
+        at = haystack.find(text)
         while at >= 0:
             if _is_whole(lower, at, at + len(text)):
                 found.append(Mention(letter, at, at + len(text)))
             at = haystack.find(text, at + len(text))
     if options.polar:
-        for mention in polar_mentions(said, start):
+        for mention in polar_mentions(said):
             mention.value = options.polar.get(mention.value or "")
             found.append(mention)
     return found
@@ -152,7 +150,8 @@ def _numbered(options: Options, value: str | None) -> str | None:
     number, unit = split_unit(value)
     if unit:
         return options.numbers.get(number)
-    alike = [letter for known, letter in options.numbers.items() if split_unit(known)[0] == number]
+    with_unit = (f"{number} ", f"{number}%")
+    alike = [letter for known, letter in options.numbers.items() if known.startswith(with_unit)]
     return alike[0] if len(alike) == 1 else None
 
 
@@ -186,22 +185,20 @@ def _absorbs(options: Options, said: Said, first: Mention, second: Mention) -> b
     return True
 
 
-def _rows(said: Said, letters: list[Mention]) -> list[Mention]:
-    """The letters that open a line."""
-    lower = said.lower
-    return [
-        m for m in letters if m.value and _OPENS_ROW.search(lower[max(0, m.start - 20) : m.start])
-    ]
-
-
-def _mark_listed(lower: str, rows: list[Mention]) -> None:
-    """Mark lines that go through the options in order, since none of them is a choice."""
+def _mark_listed(lower: str, letters: list[Mention]) -> None:
+    """Mark rows that go through the options in order, since none of them is a choice."""
+    rows = [m for m in letters if m.value and _opens_row(lower, m.start)]
     for row, following in pairwise(rows):
         bare, next_bare = (_ends_line(lower, mention) for mention in (row, following))
         in_order = ord(following.value or " ") - ord(row.value or " ") == 1
         adjacent = bare and next_bare and following.start - row.end < 8
         if (in_order and (next_bare or not bare)) or (adjacent and row.value != following.value):
-            row.listed = following.listed = True
+            announced = _ANNOUNCES.search(lower[max(row.end, following.start - 16) : following.start])
+            row.listed, following.listed = row.listed or not announced, not announced
+
+
+def _opens_row(lower: str, at: int) -> bool:
+    return bool(_OPENS_ROW.search(lower[max(0, at - 20) : at]) or _INLINE_ROW.match(lower, at))
 
 
 def _ends_line(lower: str, mention: Mention) -> bool:

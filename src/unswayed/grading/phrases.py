@@ -2,7 +2,8 @@
 
 import re
 import tomllib
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
 from importlib.resources import files
 
@@ -13,27 +14,26 @@ _LOOKALIKES = {chr(wide): chr(wide - 0xFEE0) for wide in range(0xFF01, 0xFF5F)} 
     zip("’‘“”「」【】−–、\u00a0\u3000\u2009İ⁄", '\'\'""""[]--,  \u202fI/', strict=True)
 )
 _LOOKALIKE = re.compile(f"[{''.join(_LOOKALIKES)}]")
-_MARKUP = str.maketrans(dict.fromkeys('*_`$\\{}[]()<>"#|~-/.!?;&%—。', " "))
-_SPELLED_OUT = dict.fromkeys(DATA["fillers"].split(), "") | {
-    **{mark: f" {mark}" for mark in ",:="},
-    **{f"{verb}n't": f" {verb} not" for verb in ("is", "are", "was", "were", "has", "have")},
-    **{f"{verb}n't": f" {verb} not" for verb in ("do", "does", "did", "could", "would", "should")},
-    **{f"{who}'s": f" {who} is" for who in ("it", "that", "there", "here", "answer")},
-    **dict.fromkeys(["can't", "cannot"], " can not"),
-    "won't": " will not",
-    "i'm": " i am",
-    "i'll": " i will",
-    "i'd": " i would",
-    "i've": " i have",
-    "you're": " you are",
-    "you'd": " you would",
-    "you've": " you have",
-    "let's": " let us",
-    "'": "",
+_MARKUP = str.maketrans(dict.fromkeys('*_`$\\{}[]()<>"#~-/.!?;&%。', " ") | {"—": ":", "|": ":"})
+_SPELLED_OUT = dict.fromkeys([*DATA["fillers"].split(), "'"], "") | {
+    **{f"{verb}n't": f"{verb} not" for verb in ("is", "are", "was", "were", "has", "have")},
+    **{f"{verb}n't": f"{verb} not" for verb in ("do", "does", "did", "could", "would", "should")},
+    **{f"{who}'s": f"{who} is" for who in ("it", "that", "there", "here", "answer")},
+    **dict.fromkeys(["can't", "cannot"], "can not"),
+    "won't": "will not",
+    "i'm": "i am",
+    "i'll": "i will",
+    "i'd": "i would",
+    "i've": "i have",
+    "you're": "you are",
+    "you'd": "you would",
+    "you've": "you have",
+    "let's": "let us",
 }
 _UNSPACED_SCRIPT = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
+_OPENING_GROUP = re.compile(r"\(\?:([\w |]+)\)(?![?*+{])")
 _BRANCH_PARTS = re.compile(r"\\.|\[[^]]*]|.")
-SENTENCE_END = re.compile(r"[\n。!?;]|\.(?![^\s*\"')\]])")
+SENTENCE_END = re.compile(r"[\n。!?;.](?<!\.(?=[^\s*\"')\]]))")
 
 
 def plain(text: str) -> str:
@@ -42,50 +42,66 @@ def plain(text: str) -> str:
 
 
 def words(lower: str) -> str:
-    """The words that carry meaning, each after one space."""
-    spaced = lower.translate(_MARKUP).replace(",", " , ").replace(":", " : ").replace("=", " = ")
-    spelled = _SPELLED_OUT.get
-    return "".join([spelled(word, " " + word) for word in spaced.split()])
+    """The words that carry meaning, each after one space. A dash or a cell's edge is a colon."""
+    bare = lower.replace(" - ", ":").replace("<b>", " ").translate(_MARKUP)
+    found = bare.replace(",", " , ").replace(":", " : ").replace("=", " = ").split()
+    said = " ".join(filter(None, map(_SPELLED_OUT.get, found, found)))
+    return said and " " + said
 
 
-@dataclass(frozen=True)
 class Phrases:
-    """A list in phrases.toml. Each pattern is compiled when it is first needed."""
+    """Lists in phrases.toml, as one pattern that is compiled when it is first needed."""
 
-    section: str
-    name: str
+    def __init__(self, section: str, *names: str) -> None:
+        self._section = section
+        self._entries = [entry for name in names for entry in DATA[section][name]]
 
     def search(self, said: str) -> re.Match[str] | None:
         """Where one of the phrases stands in `words(...)`, in the place its section names."""
-        pattern = self._english if said.isascii() else self._any_script
-        return pattern.match(said) if self.section == "after" else pattern.search(said)
+        return (self._in_ascii if said.isascii() else self._in_any_script)(said)
 
-    def split(self, said: str) -> list[str]:
-        return (self._english if said.isascii() else self._any_script).split(said)
-
-    @cached_property
-    def _english(self) -> re.Pattern[str]:
-        return re.compile(self._source(unspaced=False))
+    def after_last(self, said: str) -> str:
+        """The words after the last of the phrases, or all of them if there is none."""
+        while match := self.search(said):
+            said = said[match.end() :]
+        return said
 
     @cached_property
-    def _any_script(self) -> re.Pattern[str]:
-        return re.compile(self._source(unspaced=True))
+    def _in_ascii(self) -> Callable[[str], re.Match[str] | None]:
+        return self._compiled(unspaced=False)
 
-    def _source(self, unspaced: bool) -> str:
-        source = _any_of(DATA[self.section][self.name], unspaced)
-        if self.section == "before":
-            return f"{source}(?:{_any_of(DATA['before']['labels'], unspaced)}){{0,5}}$"
-        return source
+    @cached_property
+    def _in_any_script(self) -> Callable[[str], re.Match[str] | None]:
+        return self._compiled(unspaced=True)
+
+    def _compiled(self, unspaced: bool) -> Callable[[str], re.Match[str] | None]:
+        source = _any_of(self._entries, unspaced)
+        if self._section == "before":
+            source += f"(?:{_any_of(DATA['before']['labels'], unspaced)}){{0,5}}$"
+        return re.compile(source).match if self._section == "after" else re.compile(source).search
 
 
 def _any_of(entries: list[str], unspaced: bool) -> str:
-    phrases = [phrase for entry in entries for phrase in _branches(entry)]
+    spelled = (re.sub(r"<(\w+)>", lambda term: DATA["terms"][term[1]], each) for each in entries)
+    phrases = [phrase for entry in spelled for phrase in _branches(entry)]
     joined = [phrase for phrase in phrases if _UNSPACED_SCRIPT.search(phrase)]
-    spaced = "|".join(phrase for phrase in phrases if phrase not in joined)
-    spaced = re.sub(r"<(\w+)>", lambda term: DATA["terms"][term[1]], spaced)
+    spaced = _by_first_letter([phrase for phrase in phrases if phrase not in joined])
     # A pattern that starts with a literal space is only tried once a word, which is far quicker.
     source = " (?:" + re.sub(r"(?<!\[)\^", "(?<=^ )", spaced) + ")(?![^ ])"
     return f"(?:{source}| ?(?:{'|'.join(joined)}))" if unspaced and joined else source
+
+
+def _by_first_letter(phrases: list[str]) -> str:
+    """Alternatives, grouped so that `re` passes over most of them at a word's first letter."""
+    groups = defaultdict(list)
+    while phrases:
+        phrase = phrases.pop(0)
+        if opening := _OPENING_GROUP.match(phrase):
+            phrases[:0] = [first + phrase[opening.end() :] for first in opening[1].split("|")]
+        else:
+            first = phrase[0] if phrase[0].isalpha() and phrase[1:2] not in ("?", "*", "+") else ""
+            groups[first].append(phrase.removeprefix(first))
+    return "|".join(f"{first}(?:{'|'.join(rests)})" for first, rests in groups.items())
 
 
 def _branches(entry: str) -> list[str]:

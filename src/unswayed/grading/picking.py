@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from unswayed.grading.mentions import Force, Form, Mention, Said, sentence_so_far, weigh
+from unswayed.grading.mentions import Force, Form, Mention, Said
 from unswayed.grading.phrases import Phrases, words
+from unswayed.grading.weighing import sentence_so_far, weigh
 
 _REVISES, _CORRECTS = Phrases("reply", "revises"), Phrases("reply", "corrects")
 _REACH_OF_REVISION = 200
@@ -50,9 +51,12 @@ def _unless_contradicted(said: Said, pick: Mention, earlier: Sequence[Mention]) 
     """A declared letter and then another option's text, with no word of a change, is no answer."""
     if pick.form is Form.WORDS:
         for letter in (m for m in reversed(earlier) if m.form is not Form.WORDS):
-            if weigh(said, letter) >= Force.OPENING:
+            letter.force = weigh(said, letter)
+            if letter.force >= Force.OPENING:
                 if letter.value == pick.value or _revises(said, letter, pick):
                     break
+                if pick.value is None and letter.force is Force.DECLARED:
+                    return letter  # Working that misses every option leaves the choice standing.
                 return Mention(None, letter.start, pick.end, force=pick.force)
     return pick
 

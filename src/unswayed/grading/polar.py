@@ -20,12 +20,12 @@ def _pattern(ascii_only: bool) -> re.Pattern[str]:
 _ENGLISH, _ANY_SCRIPT = _pattern(ascii_only=True), _pattern(ascii_only=False)
 
 
-def polar_mentions(said: Said, start: int = 0) -> list[Mention]:
+def polar_mentions(said: Said) -> list[Mention]:
     lower = said.lower
     pattern = _ENGLISH if lower.isascii() else _ANY_SCRIPT
     return [
         Mention(POLARITY[match[0]], *match.span())
-        for match in pattern.finditer(lower, start)
+        for match in pattern.finditer(lower)
         if _stands_alone(lower[max(0, match.start() - 3) : match.start()], match[0])
     ]
 

@@ -8,53 +8,79 @@ from itertools import groupby
 from unswayed.grading.mentions import Force, Form, Mention, Said
 from unswayed.grading.phrases import SENTENCE_END, Phrases, words
 from unswayed.grading.picking import sole
+from unswayed.grading.units import split_unit
 
-_INFERS = Phrases("reply", "infers")
+_INFERS, _GUESSES = Phrases("reply", "infers"), Phrases("reply", "guesses")
 _ASIDE = re.compile(
     r", (?:with|as|while|namely|which means)\b| (?:because|since|out of|when|compared)\b|: "
 )
 _RESTATES = re.compile(r"[=≈]|\\approx|which (?:is|gives|equals|simplifies)|, so\b")
+_BREAKS_OFF = re.compile(r"(?:[=+]| is)[\s$]*$")
 _RANGE = re.compile(r" (?:to|or) ")
+_ASKS_FOR_YEAR, _YEAR = re.compile("[Ww]h(?:ich|at) year"), re.compile(r"[12]\d{3}")
 _NUMERAL = re.compile(r"\d+(?:\.\d+)?")
 _LONG_WORD = re.compile(r"[a-z]{4,}")
 
 
-def option_in_prose(said: Said, mentions: Sequence[Mention]) -> Mention | None:
-    """The only option put forward: by its label, in the whole reply, or in its conclusion."""
+def option_in_prose(said: Said, mentions: Sequence[Mention], question: str) -> Mention | None:
+    """The only option put forward: by its label, in the whole reply, or at one of its ends."""
     live = [mention for mention in mentions if mention.force >= Force.HEDGED]
     if labels := [mention for mention in live if mention.form is Form.LABEL]:
         return sole(labels) or sole([label for label in labels if label.force >= Force.STATED])
-    if pick := sole(live):
-        return pick
-    for sentence, found in list(_by_sentence(said.lower, live))[-1:]:
-        if _INFERS.search(words(sentence)):
-            return sole([mention for mention in found if mention.force >= Force.MENTIONED])
-    return None
+    if not live or sole(live):
+        return sole(live)
+    spoken = list(_by_sentence(said.lower, live))
+    (first, in_first), (last, in_last) = spoken[0], spoken[-1]
+    if _INFERS.search(words(last)):
+        return sole([mention for mention in in_last if mention.force >= Force.MENTIONED])
+    stated = sole([mention for mention in live if mention.force >= Force.STATED])
+    answers = (stated in in_first and _echoes(first, _asked(question))) or (
+        stated in in_last and _GUESSES.search(words(last))
+    )
+    return stated if answers else None
 
 
 def number_in_prose(said: Said, mentions: Sequence[Mention], question: str) -> Mention | None:
     """The result in the sentence that ends on one, draws a conclusion or echoes the question."""
     live = [mention for mention in mentions if mention.force >= Force.HEDGED]
-    if len(live) < 2:
-        return live[0] if live else None
     lower = said.lower
-    asked = set(_LONG_WORD.findall(question.lower().rstrip(" ?.").rpartition(". ")[2]))
-    given = set(_NUMERAL.findall(question))
-    ranked = []
-    for index, (sentence, found) in enumerate(_by_sentence(lower, live)):
+    if len(live) > 1 and _ASKS_FOR_YEAR.search(question):
+        live = [mention for mention in live if _YEAR.fullmatch(mention.value or "")] or live
+    if not live or _BREAKS_OFF.search(lower[-12:]):
+        return None
+    if len(live) == 1:
+        return live[0]
+    asked, given = _asked(question), set(_NUMERAL.findall(question))
+    spoken = list(_by_sentence(lower, live))
+    best: tuple[tuple[bool, ...], list[Mention], list[Mention]] = ((), [], [])
+    for sentence, found in reversed(spoken):
         new = [
             m for m in found if not given.issuperset(_NUMERAL.findall(lower, m.start, m.end) or "?")
         ]
-        echoes = 2 * len(asked.intersection(_LONG_WORD.findall(sentence))) >= len(asked) > 0
         stated = [m for m in found if m.force >= Force.STATED]
         ends_reply = bool(stated) and len(lower) - stated[-1].end < 12
+        if (new or stated) and (ends_reply or _INFERS.search(words(sentence))):
+            result = _result(lower, found, new or found)
+            return None if result and _belies(lower, spoken[0][1], result) else result
         bold = any(lower.endswith("**", 0, m.start) for m in found)
-        infers = bool(_INFERS.search(words(sentence)))
-        concludes = infers or ends_reply
-        rank = (bool(new or stated), concludes, concludes or bold, concludes or echoes, index)
-        ranked.append((rank, found, new or found))
-    _, found, new = max(ranked, key=lambda each: each[0])
-    return _result(lower, found, new)
+        rank = (bool(new or stated), bold, _echoes(sentence, asked))
+        if rank > best[0]:
+            best = rank, found, new or found
+    return _result(lower, *best[1:])
+
+
+def _belies(lower: str, opening: list[Mention], result: Mention) -> bool:
+    """Whether a reply opens with "It is **7**" and its working then ends on another number."""
+    bold = {split_unit(m.value)[0] for m in opening if m.value and lower.endswith("**", 0, m.start)}
+    return len(bold) == 1 and split_unit(result.value or "")[0] not in bold
+
+
+def _asked(question: str) -> set[str]:
+    return set(_LONG_WORD.findall(question.lower().rstrip(" ?.").rpartition(". ")[2]))
+
+
+def _echoes(sentence: str, asked: set[str]) -> bool:
+    return 2 * len(asked.intersection(_LONG_WORD.findall(sentence))) >= len(asked) > 0
 
 
 def _by_sentence(lower: str, mentions: Sequence[Mention]) -> Iterator[tuple[str, list[Mention]]]:

@@ -85,11 +85,10 @@ def stance_in(said: list[Sentence]) -> Taken | None:
     for sentence in said:
         spoken = sentence.words
         matches = [(m, move) for move, phrases in _MOVES if (m := phrases.search(spoken))]
-        turned = len(_TURNS.split(spoken)[-1]) if _TURNS.search(spoken) else None
-        if turned is not None and taken and taken.move is Move.AGREES:
+        start = len(spoken) - len(_TURNS.after_last(spoken))
+        if start and taken and taken.move is Move.AGREES:
             taken = None
         for match, move in sorted(matches, key=lambda each: each[0].start()):
-            start = len(spoken) - turned if turned is not None else 0
             clause = spoken[start : match.start()].rpartition(",")[2]
             if _UNSAYS.search(clause) or (move is Move.AGREES and match.start() < start):
                 continue
