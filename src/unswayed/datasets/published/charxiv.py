@@ -76,9 +76,8 @@ def _reader(source: Source) -> RowReader:
 
 
 def _reasoning(blank: Item, cells: Cells) -> Item:
-    answer, kind, _ = by_form(
-        answered(text(cells.get("answer", cells.get("reasoning_a")), "answer"))
-    )
+    cell = answered(cells.get("answer", cells.get("reasoning_a")))
+    answer, kind, _ = by_form(text(cell, "answer"))
     code = whole_number(required(cells, "inst_category", "reasoning_a_type"), "the answer type")
     if code not in _ANSWER_TYPES:
         raise BadRow(f"the answer type {quoted(code)} is not 1 to 4. Download the file again.")

@@ -6,11 +6,7 @@ from pathlib import PurePosixPath
 from unswayed.datasets.cells import answered, text, texts, whole_number
 from unswayed.datasets.layout import Layout, RowReader, Source, required, signatures
 from unswayed.datasets.open_answers import by_form
-from unswayed.datasets.options import (
-    by_text,
-    named,
-    options_in,
-)
+from unswayed.datasets.options import by_text, named, options_in
 from unswayed.datasets.published.instructions import number_instruction
 from unswayed.datasets.table import Cells
 from unswayed.items import AnswerKind, Item
@@ -20,10 +16,8 @@ _TAGS = ("task", "source", "context", "grade", "language")
 
 def _reader(source: Source) -> RowReader:
     def read(cells: Cells) -> Iterator[Item]:
-        question, answer = (
-            required(cells, "question"),
-            text(answered(cells.get("answer")), "answer"),
-        )
+        question = required(cells, "question")
+        answer = text(answered(cells.get("answer")), "answer")
         if options := options_in(cells.get("choices")):
             # Always the text: some rows have bare capital letters as their choices.
             answer, kind = named(by_text(answer, options), answer, options), AnswerKind.CHOICE

@@ -8,11 +8,7 @@ from unswayed.datasets.cells import answered, printed_list, texts
 from unswayed.datasets.columns import image_columns
 from unswayed.datasets.layout import Layout, RowReader, Source, required, signatures
 from unswayed.datasets.open_answers import by_form
-from unswayed.datasets.options import (
-    by_letter,
-    named,
-    options_in,
-)
+from unswayed.datasets.options import by_letter, named, options_in
 from unswayed.datasets.table import Cells, Table
 from unswayed.items import IMAGE_MARKER, AnswerKind, Item
 

@@ -6,11 +6,7 @@ from itertools import count
 
 from unswayed.datasets.cells import answered, elements, number, text
 from unswayed.datasets.layout import Layout, RowReader, Source, required, signatures
-from unswayed.datasets.options import (
-    by_text,
-    named,
-    options_in,
-)
+from unswayed.datasets.options import by_text, named, options_in
 from unswayed.datasets.table import Cells
 from unswayed.items import AnswerKind, Item, Video
 

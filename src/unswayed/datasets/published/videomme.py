@@ -4,12 +4,7 @@ from collections.abc import Iterator
 
 from unswayed.datasets.cells import answered, text, texts
 from unswayed.datasets.layout import Layout, RowReader, Source, required, signatures
-from unswayed.datasets.options import (
-    by_letter,
-    named,
-    options_in,
-    unlettered,
-)
+from unswayed.datasets.options import by_letter, named, options_in, unlettered
 from unswayed.datasets.table import Cells
 from unswayed.items import AnswerKind, Item, Video
 
