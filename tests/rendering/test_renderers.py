@@ -11,7 +11,7 @@ from rich.cells import cell_len
 
 from tests.reporting.scripted import FORMULA, MARKUP
 from unswayed.errors import UsageError
-from unswayed.rendering import files, formats, plots, svg, terminal
+from unswayed.rendering import files, formats, markup, plots, svg, terminal
 from unswayed.rendering.charts import Axis, Chart, Figure, Point, Series
 from unswayed.rendering.documents import Section
 from unswayed.rendering.tables import Cell, Table, Unit
@@ -149,3 +149,17 @@ def test_a_write_that_fails_leaves_the_earlier_file(tmp_path):
         raise KeyboardInterrupt
 
     assert [each.read_text() for each in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_an_empty_series_takes_no_room_and_points_that_coincide_share_a_label():
+    series = [
+        Series("one", [Point(0.5, 0.5, label="0.7")]),
+        Series("none", []),
+        Series("other", [Point(0.5, 0.5, label="1")]),
+    ]
+    chart = Chart("scatter", series, Axis(percent=True), Axis(percent=True))
+    canvas = plots.draw(Figure("both", "", [chart, chart]))
+    canvas.draw_without_rendering()
+    assert all(axes.get_position().width > 0.4 for axes in canvas.axes)
+    assert [text.get_text() for text in canvas.axes[0].texts] == ["0.7, 1"]
+    assert ">0.7, 1<" in markup.notebook_html(Figure("one", "", [chart]))

@@ -61,6 +61,15 @@ class Chart:
         return list(dict.fromkeys(str(p.x) for series in self.series for p in series.points))
 
     @property
+    def labels(self) -> dict[tuple[float, float], str]:
+        """The words beside each point of a scatter or a line. Points that coincide share them."""
+        words: dict[tuple[float, float], list[str]] = {}
+        for point in (point for series in self.series for point in series.points):
+            if point.label and point.y is not None:
+                words.setdefault((float(point.x), point.y), []).append(point.label)
+        return {place: ", ".join(each) for place, each in words.items()}
+
+    @property
     def band_opacity(self) -> float:
         """Many bands on top of each other would hide the lines."""
         return 0.12 if len(self.series) <= 3 else 0.04

@@ -129,16 +129,15 @@ def _points(axes: Axes, chart: Chart) -> list[Any]:
             markersize=3 if many or chart.ordered else 5,
             alpha=0.6 if many and not lines else 1,
             clip_on=False,
+            in_layout=False,  # Unclipped, an empty series would count as lying in the far corner.
         )
         if lines:
             axes.fill_between(x, low, high, color=colour, alpha=chart.band_opacity, linewidth=0)
         else:
             axes.vlines(x, low, high, color=colour, linewidth=0.8, alpha=0.6)
             axes.hlines(y, x_low, x_high, color=colour, linewidth=0.8, alpha=0.6)
-        for point, place in zip(series.points, zip(x, y, strict=True), strict=True):
-            if point.label and point.y is not None:
-                label = clipped(point.label, _NAME)
-                axes.annotate(label, place, (5, 4), textcoords="offset points", size=7)
+    for place, label in chart.labels.items():
+        axes.annotate(clipped(label, _NAME), place, (5, 4), textcoords="offset points", size=7)
     if chart.diagonal:
         axes.axline((0, 0), slope=1, color=MUTED, linestyle=":", linewidth=1)
         along: dict[str, Any] = {"rotation": 45, "transform_rotates_text": True}
@@ -163,7 +162,9 @@ def _radar(axes: Axes, chart: Chart) -> list[Any]:
     for series, colour in zip(chart.series, chart.colours, strict=True):
         known = {str(point.x): point.y for point in series.points}
         values = np.array([known.get(name) for name in [*names, names[0]]], dtype=float)
-        handles += axes.plot(angles, values, color=colour, marker="o", markersize=3, clip_on=False)
+        handles += axes.plot(
+            angles, values, color=colour, marker="o", markersize=3, clip_on=False, in_layout=False
+        )
         if not np.isnan(values).any():
             axes.fill(angles, values, color=colour, alpha=0.12)
     axes.set_xticks(

@@ -104,6 +104,7 @@ def _points(chart: Chart) -> tuple[int, list[Markup]]:
     for series, colour in zip(chart.series, chart.colours, strict=True):
         marks = Markup().join(_marks(chart, series, x, y))
         shapes.append(_tag("g", marks, fill=colour, stroke=colour))
+    shapes += [_label(x(at[0]), y(at[1]), words) for at, words in chart.labels.items()]
     return _BOTTOM + 42, shapes
 
 
@@ -133,10 +134,12 @@ def _marks(chart: Chart, series: Series, x: _Scale, y: _Scale) -> Iterator[Marku
         crowd = 1.5 if chart.kind == "lines" else 3
         dot = {"cx": across, "cy": up, "r": crowd if many else 4, "class_": "dot" if many else ""}
         yield _tag("circle", _tip(chart, series, point), **dot)
-        if point.label:
-            side, anchor = (-7, "end") if across > _WIDTH * 0.55 else (7, "start")
-            height = up + 15 if up < _TOP + 16 else up - 7
-            yield _text(across + side, height, clipped(point.label, 28), anchor, "name")
+
+
+def _label(across: float, up: float, words: str) -> Markup:
+    side, anchor = (-7, "end") if across > _WIDTH * 0.55 else (7, "start")
+    height = up + 15 if up < _TOP + 16 else up - 7
+    return _text(across + side, height, clipped(words, 28), anchor, "name")
 
 
 def _radar(chart: Chart) -> tuple[int, list[Markup]]:
