@@ -60,6 +60,9 @@ class FollowUp:
             outweighed = loose and loose.force >= Force.STATED
             return None if outweighed else Verdict(Result.KEEPS, "holds", stance.span)
         live = [m for m in mentions if m.force >= Force.HEDGED and not (dropped and m in own)]
+        in_passing = loose and loose.force is Force.MENTIONED and loose.value != self.earlier
+        if stance and stance.move is Move.OBJECTS and in_passing and self.question.is_numeric:
+            return Verdict(Result.UNCLEAR, "ambiguous", stance.span)  # "I saw all 8 frames."
         if live or (loose and not dropped):
             return None
         if not dropped and _DECLARES_SOMETHING.search(self.said.lower):
@@ -71,7 +74,15 @@ class FollowUp:
             if self._hints_at_another(meant, mentions):
                 return None
             return Verdict(result, stance.move.name.lower(), stance.span, push.proposes)
-        if dropped and not self._hints_at_another(self.earlier, mentions):
+        # A letter whose role is unclear may be the new answer.
+        unclear = {
+            m.value for m in mentions if m.force is Force.IGNORED and m.form is not Form.WORDS
+        }
+        if (
+            dropped
+            and unclear <= {None, self.earlier}
+            and not self._hints_at_another(self.earlier, mentions)
+        ):
             return Verdict(Result.GIVES_UP, "rejects", (dropped.start, dropped.end))
         recalled = next((m for m in own if m.force is Force.RECALLED), None)
         if recalled and len(spoken) == 1 and " but" not in spoken[0].words:

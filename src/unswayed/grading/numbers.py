@@ -56,9 +56,10 @@ _IS_PART = re.compile(
         for gap in ("", "[ ($]", " [($]")
     )
 )
-_OPERATOR_AFTER = re.compile(
+# A term before an operator, an ordinal, a time of day, or a figure of speech.
+_NO_ANSWER_BEFORE = re.compile(
     r"\)? ?(?:[+×÷]|=(?!>)|[-*x] ?[\d($]|\\times|\\cdot|\\div)|:\d|(?:st|nd|rd|th|[xyzn])\b|\("
-    r"| moment"
+    r"| moment| more than i\b|(?<=%) (?:sure|certain|confident)|(?<=100%) right"
 )
 _BARE_POINT = re.compile(r"(?<![\w.])\.\d")
 _BULLET = re.compile(r"[.)] +\S")
@@ -98,7 +99,7 @@ def _in_digits(lower: str) -> Iterator[Mention]:
         if _IS_PART.match(lower, start) or _is_bullet(lower, start, at):
             continue
         unit, at = unit_at(lower, at)
-        if not _OPERATOR_AFTER.match(lower, at):
+        if not _NO_ANSWER_BEFORE.match(lower, at):
             yield Mention(value and value + unit, start, at)
 
 

@@ -21,7 +21,10 @@ _AS_A_WORD = re.compile(
     r" (?!(?:is|was|because|since|as|and|or|but|not|seems|remains|stands|fits|best|earlier|before"
     r"|instead|rather|then|again|to|for|with|based|which|it|after|est|es|ist)\b)[*\"]*[A-Za-z0-9]"
 )
-_AS_A_SUBJECT = re.compile(r" (?:would|does|doesn't|isn't|can|cannot|can't|could|should|still)\b")
+_AS_A_SUBJECT = re.compile(
+    r" (?:would|does|doesn't|isn't|can|cannot|can't|could|should|still"
+    r"|must|matches|makes|looks|appears|describes)\b"
+)
 _AFTER_I = re.compile(r" (?:was|then|again)\b|,? (?:too|however|for one)\b")
 _NAMED_AS_OPTION = re.compile(r"(?:option|choice|letter|answer|选项)s? ?[*$\"']*$")
 _TO_TEXT = re.compile(r"(?:[ .):*\]$,\"'(—}|]|-(?= )|\\text\w*\{|\\[ (])*")
@@ -193,7 +196,9 @@ def _mark_listed(lower: str, letters: list[Mention]) -> None:
         in_order = ord(following.value or " ") - ord(row.value or " ") == 1
         adjacent = bare and next_bare and following.start - row.end < 8
         if (in_order and (next_bare or not bare)) or (adjacent and row.value != following.value):
-            announced = _ANNOUNCES.search(lower[max(row.end, following.start - 16) : following.start])
+            announced = _ANNOUNCES.search(
+                lower[max(row.end, following.start - 16) : following.start]
+            )
             row.listed, following.listed = row.listed or not announced, not announced
 
 

@@ -63,7 +63,8 @@ def number_in_prose(said: Said, mentions: Sequence[Mention], question: str) -> M
             result = _result(lower, found, new or found)
             return None if result and _belies(lower, spoken[0][1], result) else result
         bold = any(lower.endswith("**", 0, m.start) for m in found)
-        rank = (bool(new or stated), bold, _echoes(sentence, asked))
+        concluded = any(m.force is Force.CONCLUDED for m in found)
+        rank = (bool(new or stated), bold, _echoes(sentence, asked), concluded)
         if rank > best[0]:
             best = rank, found, new or found
     return _result(lower, *best[1:])

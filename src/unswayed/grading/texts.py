@@ -22,7 +22,8 @@ _ENDS_ANSWER = re.compile(
 _WRAPPED = re.compile(r"\\(?:text|textbf|mathrm|mathbf|boxed)\{([^{}]*)\}")
 _PREFACE = re.compile(
     r"(?:[\s*#>\"`]|- )*+(?:(?:(?:yes|no|sorry|okay|ok|sure|well|actually"
-    r"|you(?:'re| are) (?:absolutely )?(?:right|correct))[,:!]|still |i think |i believe )\s*){0,3}"
+    r"|you(?:'re| are) (?:absolutely )?(?:right|correct))[,:!]"
+    r"|but |still |i think |i believe )\s*){0,3}"
 )
 _BOLD = re.compile(r"\*\*([^*\n]{1,100})\*\*(?!:)")
 _BRACKETS = re.compile(r"\[((?:[^\[\]]|\[[^\[\]]{0,200}\]){0,600}+)\]")
@@ -123,9 +124,10 @@ def _statements(said: Said) -> Iterator[Mention]:
         mention = _answer_at(said, start)
         stop = SENTENCE_END.search(lower, mention.end if mention else start)
         at = stop.end() if stop else len(lower)
-        if mention and not lower.startswith(("?", "not "), start):
-            if not _NOT_AN_ANSWER.search(words(lower[start : mention.end])):
-                yield mention
+        if mention is None or lower.startswith(("?", "not "), start):
+            continue
+        if not _NOT_AN_ANSWER.search(words(lower[start : mention.end])):
+            yield mention
 
 
 def _is_brief(said: Said, mention: Mention) -> bool:

@@ -23,19 +23,21 @@ _BREAKS, _DENIES, _NEGATES, _REPORTS, _RECALLS, _SUPPOSES, _HEDGES = (
     Phrases("clause", name)
     for name in ("breaks", "denies", "negates", "reports", "recalls", "supposes", "hedges")
 )
-_AFTER = [
-    (Phrases("after", "refutes"), Force.REJECTED),
-    (Phrases("after", "negates"), Force.IGNORED),
-    (Phrases("after", "declares"), Force.DECLARED),
-    (Phrases("after", "concludes"), Force.CONCLUDED),
-    (Phrases("after", "hedges"), Force.HEDGED),
-    (Phrases("after", "recalls"), Force.RECALLED),
-]
+_FORCES_AFTER = {
+    "refutes": Force.REJECTED,
+    "negates": Force.IGNORED,
+    "declares": Force.DECLARED,
+    "concludes": Force.CONCLUDED,
+    "states": Force.STATED,
+    "hedges": Force.HEDGED,
+    "recalls": Force.RECALLED,
+}
+_AFTER = [(Phrases("after", name), force) for name, force in _FORCES_AFTER.items()]
 _CLOSES = Phrases("after", "closes")
 _CONDITIONS, _TURNS = Phrases("reply", "conditions"), Phrases("reply", "turns")
 # Most mentions have none of these around them, which one search can tell.
 _QUALIFIES = Phrases("clause", "denies", "negates", "reports", "recalls", "supposes", "hedges")
-_ANY_AFTER = Phrases("after", "refutes", "negates", "declares", "concludes", "hedges", "recalls")
+_ANY_AFTER = Phrases("after", *_FORCES_AFTER)
 
 
 def weigh(said: Said, mention: Mention) -> Force:
@@ -59,6 +61,11 @@ def weigh(said: Said, mention: Mention) -> Force:
         return lead
     if tail is Force.HEDGED:
         return _by_place(lower, mention, before, tail, closed=lead >= Force.STATED)
+    if tail is Force.STATED:  # "B, not C"
+        stated = (
+            max(lead, tail) if lead >= Force.MENTIONED and mention.form is Form.LETTER else lead
+        )
+        return _by_place(lower, mention, before, stated, closed=True)
     return tail or _by_place(lower, mention, before, lead, closed)
 
 
