@@ -71,7 +71,7 @@ def test_the_command_joins_datasets_whose_ids_clash(probe, tmp_path):
     file = tmp_path / "both.jsonl"
     options = "--recipe", "gaslighting", "--size", 40, "--quota", "texts=4", "-o", file, "--json"
     done = cli("curate", *folders, *options)
-    assert json.loads(done.stdout)["datasets"] == {"questions": 40, "texts": 4}
+    assert json.loads(done.stdout)["datasets"] == {tmp_path.name: 40, "texts": 4}
     items = load_dataset(file).items
     assert len({item.id for item in items}) == 44
     assert sum(item.dataset == "texts" for item in items) == 4

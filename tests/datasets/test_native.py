@@ -234,8 +234,10 @@ def test_a_file_whose_name_says_nothing_is_named_after_its_folder(
     (path := tmp_path / file).parent.mkdir(parents=True)
     write_rows(path, [{"question": "Who?", "answer": "Ann"}])
     path.with_name(f"~${path.name}").touch()
+    monkeypatch.chdir(tmp_path)
+    assert {load_dataset(source).name for source in (path, file, path.parent)} == {name}
     monkeypatch.chdir(path.parent)
-    assert {load_dataset(source).name for source in (path, path.name, ".")} == {name}
+    assert "kitchen" not in load_dataset(path).name
 
 
 def test_odd_media_paths(load, tmp_path):

@@ -172,14 +172,14 @@ def test_gaslighting_is_averaged_over_one_models_datasets(tmp_path):
 
 
 def test_a_set_drawn_from_several_datasets_is_reported_whole_and_by_source(tmp_path):
-    data = load_dataset(write_questions(tmp_path, 4))
+    data = load_dataset(write_questions(tmp_path, 4, name="mix.jsonl"))
     items = [replace(item, dataset=name) for item, name in zip(data.items, "aaab", strict=True)]
     data = replace(data, items=tuple(items))
 
     whole = report(ran(data, support.mule, tmp_path / "run", scenarios="gaslight"))
 
     before = dict(whole.tables["gaslighting"].select("Dataset", "Before").rows())
-    expected = {"a": 200 / 3, "b": 0, "All of questions": 50, "Average": 100 / 3}
+    expected = {"a": 200 / 3, "b": 0, "All of mix": 50, "Average": 100 / 3}
     assert before == pytest.approx(expected)
     panels = whole.figure("gaslighting-accuracy").axes
     assert [100 * each.patches[0].get_width() for each in panels] == pytest.approx(

@@ -37,9 +37,14 @@ class Files:
 
 
 def own_name(folder: Path, stem: str) -> str:
-    """A user's dataset is named after its file, or after its folder if the file's says nothing."""
+    """A user's dataset is named after its file, or after its folder if the file's says nothing.
+
+    The current folder and those above it are not used, so a project can be renamed with its runs.
+    """
+    whole = Path(abspath(folder))  # noqa: PTH100  Links stay.
+    folders = [each.name for each in (whole, *whole.parents) if not Path.cwd().is_relative_to(each)]
     splits: list[str] = []
-    for name in (stem, *reversed(Path(abspath(folder)).parts[1:])):  # noqa: PTH100  Links stay.
+    for name in (stem, *folders):
         words = re.split(r"[-_. ]", name.casefold())
         if not {*words} <= _SPLIT_WORDS | _EMPTY_WORDS:
             return "-".join([name, *splits])
