@@ -137,7 +137,8 @@ def test_a_phones_heic_photo_is_read_and_turned_once(tmp_path):
         1,
         codec="libx265",
         pixels=lambda _: numbered(1234).repeat(2, axis=0),
-        options={"x265-params": "log-level=none"},
+        # While x265 waits for B-frames, a lone frame gets an arbitrary timestamp.
+        options={"x265-params": "log-level=none:bframes=0"},
     )
     (tmp_path / "a.heic").write_bytes(heic(video, 96, 64))
     image = load_picture(tmp_path / "a.heic").image
