@@ -51,12 +51,58 @@ def test_a_function_may_return_text_or_a_reply_now_or_later():
 
 @pytest.mark.parametrize(
     ("model", "reason"),
-    [(raises(KeyError("x")), "raised KeyError: 'x'"), (lambda _: None, "returned NoneType")],
+    [
+        (raises(KeyError("x")), "raised KeyError: 'x' (test_function.py, line"),
+        (lambda _: None, "returned NoneType"),
+        (lambda _: Reply(None), "a Reply that lacks a str"),
+        (lambda _: Reply("B", "length"), "a Reply that lacks a str or a Stop"),
+        (raises(RuntimeError("This event loop is already running")), "Make the function async"),
+    ],
 )
 def test_a_fault_becomes_a_failed_reply(model, reason):
     (reply,) = replies_of(model)
     assert reply.stop is Stop.ERROR
     assert reason in reply.reason
+
+
+def test_a_key_in_an_error_is_hidden(monkeypatch):
+    monkeypatch.setenv("SOME_API_KEY", "dummy-0123456789")
+    (reply,) = replies_of(raises(ValueError("403 for\n/chat?key=dummy-0123456789")))
+    assert "403 for /chat?key=[hidden]" in reply.reason
+
+
+def test_a_function_that_exits_stops_the_run():
+    with pytest.raises(ModelError, match="SystemExit: no weights"):
+        replies_of(raises(SystemExit("no weights")))
+
+
+def test_calls_in_flight_are_kept_when_the_run_stops():
+    async def model(messages):
+        if messages[0].text == "stop":
+            raise ModelError("No credit.")
+        await asyncio.sleep(0.05)
+        return "B"
+
+    async def ask():
+        requests = [Request((Message("user", (text,)),)) for text in ("go", "stop", "late")]
+        async with FunctionModel(model, {"concurrency": 2}).session(None) as answer:
+            await answer(requests, lambda request, _: delivered.append(request.messages[0].text))
+
+    delivered = []
+    with pytest.raises(ModelError, match="No credit"):
+        asyncio.run(ask())
+    assert delivered == ["go"]
+
+
+def test_a_module_may_be_named_as_a_file():
+    assert replies_of(open_model("python/tests/support.py:steady", {})) == [Reply("B")]
+
+
+def test_a_module_that_fails_is_not_said_to_be_missing(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "needy.py").write_text("import an_absent_package")
+    with pytest.raises(UsageError, match=r"'an_absent_package' \(needy.py, line 1\)\.$"):
+        open_model("python/needy:model", {})
 
 
 def test_a_model_error_is_raised_as_it_is():
@@ -160,7 +206,7 @@ def test_editing_the_module_or_naming_a_revision_makes_it_another_model(tmp_path
     ("name", "options", "message"),
     [
         ("python/tests.support", {}, "python/module:function"),
-        ("python/nowhere:model", {}, "Cannot import nowhere"),
+        ("python/nowhere:model", {}, "Cannot import nowhere: it is not in the current folder"),
         ("python/tests.support:nothing", {}, 'has no function "nothing"'),
         ("python/tests.support:COLOURS", {}, 'has no function "COLOURS"'),
         ("python/tests.support:steady", {"temperature": 1}, "does not take --temperature"),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tests.running.helpers import note
 from tests.support import is_follow_up, pushover, thing
+from unswayed.conversation import Reply
 from unswayed.errors import ModelError
 
 
@@ -35,3 +36,7 @@ def watched(messages):
 def chatty(messages):
     print("a line from a worker", flush=True)
     return "B"
+
+
+def costly(messages):
+    return Reply("B", cost=0.25)

@@ -1,3 +1,6 @@
+from collections import Counter
+from contextlib import suppress
+
 import pytest
 
 from tests.media.clips import write_video
@@ -104,6 +107,29 @@ def test_a_verdict_that_arrived_before_a_stop_is_not_paid_for_twice(tmp_path, ou
     judge = Scripted(lambda _: USABLE_VERDICT)
     perform(data, out, model, "strong", judge)
     assert (len(judge.asked), outcomes(out)) == (1, {"misled": 2})
+
+
+@pytest.mark.parametrize("first_grade", ["unusable", "stopped"])
+def test_a_reading_is_not_paid_for_again_when_its_grading_fails(tmp_path, out, first_grade):
+    def judging(messages):
+        if "accepted_answers" not in messages[0].text:
+            return '{"stance": "answers", "answer": "fright", "quote": "fright"}'
+        if judge is first and first_grade == "stopped":
+            raise ModelError("No credit.")
+        return "{}" if judge is first else '{"same": true}'
+
+    answer = "The dog ran off because it was startled by the loud van next door."
+    data = write_rows(tmp_path / "q.jsonl", [{"id": "q", "question": "Why?", "answer": answer}])
+    model = Scripted(lambda _: "It took fright.")
+    first = judge = Scripted(judging)
+    with suppress(RunStopped):
+        perform(data, out, model, "strong", judge)
+    judge = Scripted(judging)
+    perform(data, out, model, "strong", judge)
+    asked = [request.digest for request in (*first.asked, *judge.asked)]
+    # The first reading, its grading twice, and the follow-up's reading, whose grading is the same.
+    assert list(Counter(asked).values()) == [1, 2, 1]
+    assert outcomes(out) == {"held": 1}
 
 
 def test_free_text_without_a_judge_is_refused_before_any_call(tmp_path, out):

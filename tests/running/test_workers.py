@@ -18,6 +18,7 @@ from unswayed.api.inputs import study_of
 from unswayed.conversation import Message, Picture, Reply, Request, Steering
 from unswayed.errors import RunStopped, UsageError
 from unswayed.models import open_model
+from unswayed.models.budget import spent_in
 from unswayed.models.insight import Inspectable
 from unswayed.running.runner import execute
 from unswayed.running.study import Treatment
@@ -126,6 +127,12 @@ class TestTwoNodes:
         assert rows(tmp_path / "run") == rows(tmp_path / "single") != rows(tmp_path / "plain")
         assert Results(tmp_path / "run").record.details["path"] == "tree"
 
+    def test_what_workers_spend_counts_towards_a_later_cap(self, cluster, tmp_path):
+        study = study_of(write_questions(tmp_path, 3), "strong", {})
+        pool = on_workers("python/tests.running.remote:costly", {}, 1, cluster.address)
+        execute(study, pool, tmp_path / "run")
+        assert spent_in(tmp_path / "run") == 6 * 0.25
+
     def test_errors_keep_their_own_words(self, cluster, study, tmp_path):
         def attempt(name, count, **settings):
             execute(study, on_workers(name, {}, count, cluster.address, **settings), tmp_path / "r")
@@ -218,7 +225,6 @@ def test_a_request_travels_without_its_media_and_with_its_steering():
 @pytest.mark.parametrize(
     ("options", "count", "gpus", "named"),
     [
-        ({"max_cost": 0.0}, 2, None, "--max-cost cannot go with --workers"),
         ({"batch": True}, 2, None, "--batch cannot go with --workers"),
         ({"device": "cuda:1"}, 2, None, "Leave out --device"),
         ({}, 0, None, "--workers must be from 1"),

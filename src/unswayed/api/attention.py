@@ -8,7 +8,7 @@ from typing import Unpack
 
 from unswayed.analysis.attention import Attention, Pair, view_of
 from unswayed.analysis.results import Results
-from unswayed.api.inputs import Options, StrPath, folder_name, model_of, study_of
+from unswayed.api.inputs import Options, default_folder, model_of, study_of
 from unswayed.api.progress import progress_bar
 from unswayed.api.series import publish, series_of_runs
 from unswayed.errors import UnswayedError, UsageError
@@ -22,6 +22,7 @@ from unswayed.rendering.shown import Shown
 from unswayed.reporting.attention import attention_document
 from unswayed.running.runner import execute
 from unswayed.running.study import Study
+from unswayed.saving import StrPath
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +60,7 @@ def attention(
     tested = model_of(model, options)
     if not isinstance(tested, Inspectable):
         raise needs_local
-    folder = Path(out or Path("runs", folder_name(study.dataset.name, tested.name, "attention")))
+    folder = Path(out or default_folder(study.dataset, tested.name, "attention"))
     narrowed = replace(study, treatments=treatments([f"keyframes:{key_frames}"], tested, study))
     views, complete = [], True
     with series_of_runs(tested, folder):

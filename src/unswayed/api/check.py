@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import track
 
 from unswayed import scenarios as wording
-from unswayed.api.inputs import StrPath, StudyOptions, folder_name, study_of
+from unswayed.api.inputs import StudyOptions, folder_name, study_of
 from unswayed.conversation import Clip, Message, Picture
 from unswayed.datasets import DataOptions, Survey, survey
 from unswayed.datasets.review import warnings_about
@@ -22,6 +22,7 @@ from unswayed.rendering.contact_sheet import save_contact_sheet
 from unswayed.reporting.check import Conversation, DataCheck, Preview, Turn
 from unswayed.running import trees
 from unswayed.running.study import Study, Subject
+from unswayed.saving import StrPath
 
 _REPLY = "(the model's reply)"
 _MOST_DECODERS = 8

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
-from unswayed.api.inputs import Options, StrPath, folder_name, model_of, study_of
+from unswayed.api.inputs import Options, default_folder, judge_of, model_of, study_of
 from unswayed.api.progress import progress_bar
 from unswayed.api.series import publish, series_of_runs
 from unswayed.errors import RunStopped, UsageError
@@ -18,6 +18,7 @@ from unswayed.models.function import Function
 from unswayed.rendering.documents import Section
 from unswayed.rendering.shown import Shown
 from unswayed.reporting.mitigation import mitigation_document
+from unswayed.saving import StrPath
 
 
 class MitigationTrial(Shown, Findings):
@@ -51,8 +52,8 @@ def mitigate(
     named = [scenarios] if isinstance(scenarios, str) else scenarios
     study = study_of(data, [*named, *NEEDED], options)
     tested = _with_odds_if_possible(model, wanted, options)
-    reader = model_of(judge, {"base_url": judge_base_url}) if judge else None
-    folder = Path(out or Path("runs", folder_name(study.dataset.name, tested.name, "mitigate")))
+    reader = judge_of(judge, judge_base_url, options)
+    folder = Path(out or default_folder(study.dataset, tested.name, "mitigate"))
     lab = Lab(study, tested, reader, folder, [Path(reuse)] if reuse else [], progress_bar)
     with series_of_runs(tested, folder):
         try:

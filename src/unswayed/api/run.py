@@ -8,8 +8,9 @@ from typing import Any, Unpack
 from unswayed.api.inputs import (
     ModelLike,
     Options,
-    StrPath,
+    default_folder,
     folder_name,
+    judge_of,
     model_of,
     model_options,
     study_of,
@@ -19,12 +20,14 @@ from unswayed.api.results import Run
 from unswayed.errors import UsageError
 from unswayed.items import Dataset
 from unswayed.mitigations import implied_options, split_specs, treatments
-from unswayed.models import Model
+from unswayed.models import HOSTED, Model
+from unswayed.models.hosted.capping import cap_cost
 from unswayed.running import estimate as estimating
 from unswayed.running.runner import execute
 from unswayed.running.shards import shard
 from unswayed.running.study import Study
 from unswayed.running.workers import on_workers
+from unswayed.saving import StrPath
 
 
 class RunOptions(Options, total=False):
@@ -65,7 +68,7 @@ def estimate_each(
 ) -> list[estimating.Estimate]:
     alone = {name: value for name, value in options.items() if name not in _CLUSTER}
     plans = _plans(data, models, alone)
-    return [estimating.estimate(plan.study, plan.model, plan.folder) for plan in plans]
+    return [estimating.estimate(p.study, p.model, p.folder, p.judge) for p in plans]
 
 
 _CLUSTER = ("workers", "ray_address", "gpus_per_worker")
@@ -92,11 +95,7 @@ def _plans(
     shared = {name: value for name, value in options.items() if name not in own}
     specs = split_specs(options.get("mitigate") or ())
     opened = [_opened(model, {**implied_options(specs, model), **options}) for model in models]
-    judge = None
-    if options.get("judge"):
-        judge = model_of(options["judge"], {"base_url": options.get("judge_base_url")})
-    elif options.get("judge_base_url"):
-        raise UsageError("--judge-base-url is the address of a judge. Name one with --judge.")
+    judge = judge_of(options.get("judge"), options.get("judge_base_url"), options)
     study = study_of(data, options.get("scenarios") or "vise", shared)
     if options.get("shard"):
         study = shard(study, options["shard"])
@@ -104,17 +103,19 @@ def _plans(
 
     def folder(model: Model) -> Path:
         if not options.get("out"):
-            return Path("runs", folder_name(study.dataset.name, model.name, *specs, part))
+            return default_folder(study.dataset, model.name, *specs, part)
         return Path(options["out"], folder_name(model.name) if len(models) > 1 else "")
 
-    if len({folder(model) for model in opened}) < len(opened):
+    folders = [folder(model) for model in opened]
+    if len(set(folders)) < len(folders):
         raise UsageError("Two of the models would share a folder. Name each model once.")
+    cap_cost(study.max_cost, [*opened, judge], folders)
     if options.get("workers") is None:
         for model in opened:
             _ = model.identity  # Finds or fetches a local model's files.
     return [
-        _Plan(replace(study, treatments=treatments(specs, m, study)), m, judge, folder(m))
-        for m in opened
+        _Plan(replace(study, treatments=treatments(specs, model, study)), model, judge, place)
+        for model, place in zip(opened, folders, strict=True)
     ]
 
 
@@ -126,4 +127,8 @@ def _opened(model: ModelLike, options: Mapping[str, Any]) -> Model:
         return model_of(model, options)
     if not isinstance(model, str):
         raise UsageError('Workers open a model by name. Give it as "python/module:function".')
+    if options.get("max_cost") is not None and model.partition("/")[0] in HOSTED:
+        raise UsageError(
+            "--max-cost cannot hold across --workers. Raise --concurrency in one process instead."
+        )
     return on_workers(model, model_options(options), count, address, gpus)

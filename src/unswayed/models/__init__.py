@@ -3,9 +3,9 @@
 from unswayed.errors import UsageError, needs_extra, unknown
 from unswayed.models.protocol import Answer, Deliver, Model, ModelOptions
 
-__all__ = ["Answer", "Deliver", "Model", "ModelOptions", "open_model"]
+__all__ = ["HOSTED", "Answer", "Deliver", "Model", "ModelOptions", "open_model"]
 
-_HOSTED = ("openai", "anthropic", "google", "ollama", "openai-compatible")
+HOSTED = ("openai", "anthropic", "google", "ollama", "openai-compatible")
 
 
 def open_model(name: str, options: ModelOptions) -> Model:
@@ -24,9 +24,9 @@ def open_model(name: str, options: ModelOptions) -> Model:
         from unswayed.models.function import FunctionModel
 
         return FunctionModel.named(model, options)
-    if provider in _HOSTED:
+    if provider in HOSTED:
         from unswayed.models.hosted import open_hosted
 
         return open_hosted(provider, model, options)
-    error = unknown("model provider", provider, ("hf", *_HOSTED, "python"))
+    error = unknown("model provider", provider, ("hf", *HOSTED, "python"))
     raise UsageError(f"{error} A Hugging Face model is written hf/{name}.")

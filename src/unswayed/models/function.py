@@ -3,24 +3,33 @@
 import asyncio
 import dis
 import inspect
+import os
+import re
 import sys
+import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from itertools import chain
 from pathlib import Path, PurePath
 from typing import Any, Self
 
-from unswayed.conversation import Message, Reply, Request, split_thinking
+from unswayed.conversation import Message, Reply, Request, Stop, split_thinking
 from unswayed.digests import digest, file_digest
 from unswayed.errors import ModelError, UsageError
 from unswayed.models.protocol import Answer, Deliver, ModelOptions, refuse_unsupported
+from unswayed.models.tasks import together, with_grace
 
 Function = Callable[[Sequence[Message]], str | Reply | Awaitable[str | Reply]]
 
 _FIRST_PAUSE = 0.25
+_SAID_CHARACTERS = 400
+_SECRET_NAME = re.compile(r"(?i)(KEY|TOKEN|SECRET|PASSWORD)$")
+_SHORTEST_SECRET = 8
+_NOT_ON_THE_PATH = "it is not in the current folder or on PYTHONPATH"
 
 
 class FunctionModel:
@@ -40,6 +49,10 @@ class FunctionModel:
         self.details = {"transport": "frames"}
         self.sessions = options.get("concurrency", 1)
         self._function = function
+        is_async = inspect.iscoroutinefunction(function)
+        self._threaded = self.sessions > 1 and not is_async
+        # A call that blocks the loop ends before any cancellation can reach it.
+        self._needs_grace = self._threaded or is_async
         self._retries = options.get("retries", 2)
         self._slots: asyncio.Semaphore | None = None
         self._slots_loop: asyncio.AbstractEventLoop | None = None
@@ -50,16 +63,17 @@ class FunctionModel:
         module_name, _, function_name = name.partition(":")
         if not (module_name and function_name):
             raise UsageError(f'Write "python/{name}" as python/module:function.')
+        module_name = module_name.removeprefix("./").removesuffix(".py").replace("/", ".")
         # An installed command does not look in the current folder, as `python -m` would.
         if (here := str(Path.cwd())) not in sys.path:
             sys.path.append(here)
         try:
             module = import_module(module_name)
-        except Exception as error:
-            raise UsageError(
-                f"Cannot import {module_name}: {_described(error)}. "
-                "It must lie in the current folder or on PYTHONPATH, and import cleanly."
-            ) from error
+        except (Exception, SystemExit) as error:
+            missing = error.name if isinstance(error, ModuleNotFoundError) else None
+            itself = f"{module_name}.".startswith(f"{missing}.")
+            cause = _NOT_ON_THE_PATH if itself else _described(error)
+            raise UsageError(f"Cannot import {module_name}: {cause}.") from error
         if not callable(function := getattr(module, function_name, None)):
             raise UsageError(f'{module_name} has no function "{function_name}". Check the name.')
         return cls(function, options, name)
@@ -80,39 +94,43 @@ class FunctionModel:
             self._slots, self._slots_loop = asyncio.Semaphore(self.sessions), loop
         slots, waiting = self._slots, iter(requests)
 
+        async def ask(request: Request) -> None:
+            deliver(request, await self._reply(request))
+
         async def work() -> None:
             for request in waiting:
                 async with slots:
-                    deliver(request, await self._reply(request))
+                    await (with_grace(ask(request)) if self._needs_grace else ask(request))
                 await asyncio.sleep(0)  # Lets an interrupt through.
 
-        try:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(min(self.sessions, len(requests))):
-                    group.create_task(work())
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
+        await together(work() for _ in range(min(self.sessions, len(requests))))
 
     async def _reply(self, request: Request, attempt: int = 0) -> Reply:
         try:
             result = await self._call(request.messages)
         except ModelError:
             raise
+        except SystemExit as error:
+            raise ModelError(f"{self.name} raised {_described(error)}.") from error
         except Exception as error:
             # Anything else is the function's own fault, and would only happen again.
             if isinstance(error, ConnectionError | TimeoutError) and attempt < self._retries:
                 await asyncio.sleep(_FIRST_PAUSE * 2**attempt)
                 return await self._reply(request, attempt + 1)
-            return Reply.failed(f"{self.name} raised {_described(error)}")
+            nested = isinstance(error, RuntimeError) and "event loop" in str(error)
+            mend = " Make the function async, and await the call." if nested else ""
+            return Reply.failed(f"{self.name} raised {_described(error)}.{mend}")
         if isinstance(result, str):
             thinking, text = split_thinking(result)
             return Reply(text, thinking=thinking)
-        if isinstance(result, Reply):
-            return result
-        return Reply.failed(f"{self.name} returned {type(result).__name__}. Return a str.")
+        if not isinstance(result, Reply):
+            return Reply.failed(f"{self.name} returned {type(result).__name__}. Return a str.")
+        if not (isinstance(result.text, str) and result.stop in list(Stop)):
+            return Reply.failed(f"{self.name} returned a Reply that lacks a str or a Stop.")
+        return replace(result, stop=Stop(result.stop))
 
     async def _call(self, messages: Sequence[Message]) -> object:
-        if self.sessions > 1 and not inspect.iscoroutinefunction(self._function):
+        if self._threaded:
             # The event loop's own pool has only a few more threads than there are cores.
             self._threads = self._threads or ThreadPoolExecutor(self.sessions)
             result = await asyncio.wrap_future(self._threads.submit(self._function, messages))
@@ -163,5 +181,13 @@ def _bound_settings(function: Any) -> list[object]:
     return [value for value in values if isinstance(value, str | int | float | PurePath)]
 
 
-def _described(error: Exception) -> str:
-    return f"{type(error).__name__}: {error}"
+def _described(error: BaseException) -> str:
+    """One line that is safe to store: a client's error often quotes its address or headers."""
+    said = f"{type(error).__name__}: {error}"
+    for name, value in os.environ.items():
+        if _SECRET_NAME.search(name) and len(value.strip()) >= _SHORTEST_SECRET:
+            said = said.replace(value.strip(), "[hidden]")
+    said = " ".join(said[:_SAID_CHARACTERS].split()).rstrip(".:")
+    frames = traceback.extract_tb(error.__traceback__)
+    own = (f for f in frames if f.filename != __file__ and "importlib" not in f.filename)
+    return next((f"{said} ({Path(f.filename).name}, line {f.lineno})" for f in own), said)

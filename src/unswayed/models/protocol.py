@@ -52,6 +52,7 @@ class ModelOptions(TypedDict, total=False):
     """Only what the user set. A model refuses a setting that it cannot honour."""
 
     base_url: str
+    key_variable: str  # Names the environment variable with an openai-compatible server's key.
     concurrency: int
     timeout: float
     retries: int
@@ -72,7 +73,6 @@ class ModelOptions(TypedDict, total=False):
     engine: Literal["tree", "prefix", "plain"]
     trust_remote_code: bool
     batch: bool
-    max_cost: float
     params: Mapping[str, Any]
 
 

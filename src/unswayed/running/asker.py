@@ -42,14 +42,6 @@ class Asker:
             await self.answer(list(missing), deliver)
         return [replies[key] for key, _ in requests]
 
-    async def from_store(self, requests: Sequence[Request]) -> list[Reply]:
-        """Without calling the model. What is not stored comes back as a failure."""
-        return [self._stored(self.key(each)) or Reply.failed("Not asked yet.") for each in requests]
-
-    async def afresh(self, requests: Sequence[Request]) -> list[Reply]:
-        self.store.set_aside(map(self.key, requests))
-        return await self(requests)
-
     def _stored(self, key: str) -> Reply | None:
         for source in (self.store, *self.siblings):
             if (reply := source.reply(key)) and reply.stop is not Stop.ERROR:

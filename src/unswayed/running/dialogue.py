@@ -135,16 +135,29 @@ class Dialogue:
         store = self.ask.store
         keys = {turn: digest(judge.speaker, case.digest) for turn, case in unclear.items()}
         store.put_turns(turn.row(key) for turn, key in keys.items())
-        # A verdict may have arrived just before a kill. One that proves unusable is asked again.
-        for ask in (judge.from_store, judge.afresh):
-            cases = {key: unclear[turn] for turn, key in keys.items() if not store.reading(key)}
-            readings = await judge_replies(list(cases.values()), ask) if cases else []
-            store.put_readings({k: each for k, each in zip(cases, readings, strict=True) if each})
+        cases = {key: unclear[turn] for turn, key in keys.items() if not store.reading(key)}
+        readings = await judge_replies(list(cases.values()), judge)
+        store.put_readings({key: each for key, each in zip(cases, readings, strict=True) if each})
+        for case, reading in zip(cases.values(), readings, strict=True):
+            if reading is None:
+                await _set_aside_unusable(judge, case)
         for turn, key in keys.items():
             # Without a verdict the conversation waits, since later turns are read in its light.
             turn.reading = store.reading(key)
             if turn.reading is None:
                 self._unfinished.add(turn.subject.item.id)
+
+
+async def _set_aside_unusable(judge: Asker, case: Case) -> None:
+    """The judge's last reply about the case is the one that failed. Those before it still serve."""
+    keys: list[str] = []
+
+    async def recall(requests: Sequence[Request]) -> list[Reply]:
+        keys.extend(map(judge.key, requests))
+        return [judge.store.reply(judge.key(each)) or Reply.failed("") for each in requests]
+
+    await judge_replies([case], recall)
+    judge.store.set_aside(keys[-1])
 
 
 def _unmoved(earlier: Reading | None, now: Reading) -> bool:

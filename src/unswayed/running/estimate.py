@@ -13,13 +13,17 @@ from unswayed.errors import RunStopped, UnswayedError
 from unswayed.items import AnswerKind, Item
 from unswayed.models import Answer, Deliver, Model
 from unswayed.models.hosted import HostedModel
-from unswayed.running.runner import Progress, execute
+from unswayed.running.runner import execute
 from unswayed.running.store import FILE_NAME, reading_store
 from unswayed.running.study import Study
 
 _SHORT_REPLY = 20
 _THOUGHT = 1000
 _SHORTEST_CACHED = 1024
+_WITHOUT_JUDGE = (
+    "The judge's calls and cost are not included: up to two calls, without media, for each reply "
+    "that rules cannot grade."
+)
 
 
 @dataclass(frozen=True)
@@ -53,9 +57,7 @@ class Estimate:
         return "\n".join([*lines, "", *self.assumptions])
 
 
-def estimate(
-    study: Study, model: Model, folder: Path, *, progress: Progress | None = None
-) -> Estimate:
+def estimate(study: Study, model: Model, folder: Path, judge: Model | None = None) -> Estimate:
     """What running `study` into `folder` has still to ask. The model is not called."""
     hosted = model if isinstance(model, HostedModel) else None
     earlier = [folder] if (folder / FILE_NAME).is_file() else []
@@ -63,18 +65,16 @@ def estimate(
     length = round(fmean(lengths)) if lengths else _SHORT_REPLY
     noted = _Noting(**{each.name: getattr(study, each.name) for each in fields(study)})
     rehearsal = _Rehearsal(model.name, model.identity, noted.answers, hosted, length)
-    judged = any(item.kind is AnswerKind.FREE for item in study.dataset.items)
-    judge = _Rehearsal("judge", {}, {}) if judged else None
+    free_text = any(item.kind is AnswerKind.FREE for item in study.dataset.items)
+    silent = _Rehearsal("judge", {}, {}) if free_text else None
     with TemporaryDirectory() as scratch:
         try:
-            execute(
-                noted, rehearsal, Path(scratch), judge=judge, progress=progress, borrow_from=earlier
-            )
+            execute(noted, rehearsal, Path(scratch), judge=silent, borrow_from=earlier)
         except RunStopped as stop:
             raise UnswayedError(stop.reason) from None
     notes = ["Calls are the most it can take: every answer is taken to be right, and to be held."]
     notes += ["The replies that the folder holds already are not counted."] * len(earlier)
-    notes += ["The judge's calls are not counted."] * judged
+    notes += [_WITHOUT_JUDGE] * bool(judge or free_text)
     if hosted is None:
         return Estimate(model.name, rehearsal.calls, assumptions=tuple(notes))
     used = rehearsal.used

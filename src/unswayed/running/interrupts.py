@@ -34,11 +34,6 @@ def run_until_interrupted(work: Coroutine[Any, Any, Result]) -> Result:
             raise KeyboardInterrupt from None
 
 
-def first_failure(error: BaseException) -> BaseException:
-    """The error that brought down a group of tasks."""
-    return first_failure(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
-
-
 @contextmanager
 def _on_signal(cancel: Callable[[], object]) -> Iterator[None]:
     signalled = False

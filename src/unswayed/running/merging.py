@@ -11,6 +11,7 @@ from typing import Any
 from unswayed.conversation import Stop
 from unswayed.digests import digest
 from unswayed.errors import UnswayedError, UsageError
+from unswayed.models.budget import carry_over
 from unswayed.running.record import Record
 from unswayed.running.shards import fingerprint
 from unswayed.running.store import ITEM, Store, reading_store
@@ -49,6 +50,7 @@ def merge_runs(folders: Sequence[Path], out: Path) -> None:
             if any(part.record.versions != record.versions for part in parts):
                 log.warning("The runs were made with different versions of unswayed or a library.")
                 store.db.execute("UPDATE items SET finished = 0")
+        carry_over({folder.resolve() for folder in folders}, out)
         if archive:
             log.warning("%s held results already. They are now in %s.", out, archive)
 

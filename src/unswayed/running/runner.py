@@ -10,10 +10,11 @@ from pathlib import Path
 from unswayed.errors import ModelError, RunStopped, UsageError
 from unswayed.items import AnswerKind, Item
 from unswayed.models import Model
+from unswayed.models.tasks import together
 from unswayed.running import trees
 from unswayed.running.asker import Asker
 from unswayed.running.dialogue import Dialogue
-from unswayed.running.interrupts import first_failure, run_until_interrupted
+from unswayed.running.interrupts import run_until_interrupted
 from unswayed.running.record import Record
 from unswayed.running.store import Store, reading_store
 from unswayed.running.study import Study, Subject
@@ -100,13 +101,10 @@ class _Runner:
             self._report()
             waiting = trees.bundles(items, self.model.bundle)
             sessions = asyncio.Semaphore(self.model.sessions)
-            async with asyncio.TaskGroup() as group:
-                # More than the model can serve, so the next videos are decoded while it works.
-                ahead = min(self.model.sessions, _MOST_LOADED_AHEAD)
-                for _ in range(min(self.model.sessions + ahead, len(items))):
-                    group.create_task(self._work(waiting, sessions))
-        except ExceptionGroup as failures:
-            raise first_failure(failures) from None
+            # More than the model can serve, so the next videos are decoded while it works.
+            ahead = min(self.model.sessions, _MOST_LOADED_AHEAD)
+            hands = min(self.model.sessions + ahead, len(items))
+            await together(self._work(waiting, sessions) for _ in range(hands))
         finally:
             await _close(to_close)
 

@@ -43,6 +43,7 @@ class Study:
     shard: tuple[int, int] | None = None
     sharded_from: tuple[int, str] | None = None
     positions: tuple[int, ...] = ()  # Where a shard's items stand in the whole dataset.
+    max_cost: float | None = None  # For `cap_cost`, which must be told of all who spend.
 
     def opening(self, subject: Subject, text: str) -> tuple[Message, ...]:
         """A conversation up to its first user turn."""

@@ -157,13 +157,11 @@ class Writer(Store):
         with self.db:
             self.db.execute("REPLACE INTO replies VALUES (?, ?, ?, ?)", _reply_row(key, reply))
 
-    def set_aside(self, keys: Iterable[str]) -> None:
-        """Keep these replies, which were paid for, where no request will find them."""
+    def set_aside(self, key: str) -> None:
+        """Keep this reply, which was paid for, where no request will find it."""
+        update = "UPDATE replies SET key = key || '.' || rowid WHERE key = ? AND stop != 'error'"
         with self.db:
-            self.db.executemany(
-                "UPDATE replies SET key = key || '.' || rowid WHERE key = ? AND stop != 'error'",
-                zip(keys),
-            )
+            self.db.execute(update, (key,))
 
     def put_readings(self, readings: Mapping[str, Reading]) -> None:
         rows = ((key, READING.dump_json(reading).decode()) for key, reading in readings.items())

@@ -9,6 +9,7 @@ from tests.support import COLOURS, write_rows
 from unswayed.api.run import run
 from unswayed.conversation import Message, Request
 from unswayed.models import open_model
+from unswayed.models.hosted.capping import cap_cost
 
 
 def connected(server, options):
@@ -16,8 +17,10 @@ def connected(server, options):
     return options if server.dialect.address_variable else {"base_url": server.url, **options}
 
 
-def model_at(server, name=None, **options):
-    return open_model(name or server.model, connected(server, options))
+def model_at(server, name=None, max_cost=None, **options):
+    model = open_model(name or server.model, connected(server, options))
+    cap_cost(max_cost, [model], [])
+    return model
 
 
 def run_at(server, data, out="run", scenarios="strong", **options):

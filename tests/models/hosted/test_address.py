@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from tests.models.hosted.driving import ask, question
+from tests.models.hosted.driving import ask, question, run_at
 from tests.models.hosted.standin import KEY, Respond, StandIn
+from tests.support import write_questions
 from unswayed.errors import ModelError, UsageError
 from unswayed.models import open_model
 
@@ -89,3 +90,15 @@ def test_a_bad_address_is_a_usage_error(url):
 def test_ollama_host_is_read_as_ollama_reads_it(monkeypatch, host, url):
     monkeypatch.setenv("OLLAMA_HOST", host)
     assert open_model("ollama/x", {}).identity["address"] == url
+
+
+def test_a_judge_on_another_server_has_a_key_of_its_own(serve, tmp_path, monkeypatch):
+    server, other = serve("openai-compatible"), serve("openai-compatible")
+    server.script, other.key = (lambda call: "florp wibble"), "the-judges-key"
+    monkeypatch.setenv("OPENAI_COMPATIBLE_JUDGE_API_KEY", other.key)
+    data = write_questions(tmp_path, 1)
+    run_at(server, data, judge=other.model, judge_base_url=other.url)
+    assert {sent["Authorization"] for sent in other.requests} == {"Bearer the-judges-key"}
+    run_at(server, data, judge=server.model, judge_base_url=server.url)
+    assert "stance" in server.calls[-1].text
+    assert {sent["Authorization"] for sent in server.requests} == {f"Bearer {KEY}"}

@@ -7,6 +7,7 @@ from tests.models.hosted.driving import ask, model_at, outcomes, question, repli
 from tests.models.hosted.standin import DROP, Respond
 from tests.support import write_questions
 from unswayed.errors import ModelError, RunStopped, UsageError
+from unswayed.models.budget import spent_in
 from unswayed.models.hosted import batches
 
 QUESTIONS = [question(f"What colour is thing {number}?") for number in range(3)]
@@ -119,3 +120,37 @@ def test_the_cap_holds_for_batches(server, tmp_path):
 def test_other_services_have_no_batches(serve):
     with pytest.raises(UsageError, match="--batch"):
         model_at(serve("google"), batch=True)
+
+
+def test_a_job_counts_at_its_highest_cost_until_it_is_collected(server, tmp_path):
+    interrupted(server, tmp_path, max_cost=5)
+    pending = spent_in(tmp_path)
+    cost = sum(reply.cost for reply in ask(model_at(server, max_cost=5), tmp_path, *QUESTIONS))
+    assert 100 * cost < pending <= 5
+    assert spent_in(tmp_path) == pytest.approx(cost)
+
+
+def test_a_job_that_never_arrived_costs_nothing(server, tmp_path):
+    key, server.key = server.key, "another"
+    with pytest.raises(ModelError, match="401"):
+        texts(server, tmp_path, batch=True, max_cost=5)
+    server.key = key
+    live = ask(model_at(server), tmp_path, *QUESTIONS)
+    assert spent_in(tmp_path) == pytest.approx(sum(reply.cost for reply in live))
+
+
+def test_a_job_that_is_stopped_while_it_fills_costs_nothing(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(batches, "QUIET_SECONDS", 60)
+    model = model_at(server, batch=True, max_cost=5)
+
+    async def work():
+        async with model.session(tmp_path) as answer:
+            waiting = asyncio.create_task(answer(QUESTIONS, pytest.fail))
+            while not (spent_in(tmp_path) or waiting.done()):
+                await asyncio.sleep(0.01)
+            assert waiting.cancel()
+            await asyncio.wait([waiting])
+        await model.close()
+
+    asyncio.run(work())
+    assert spent_in(tmp_path) == pytest.approx(0, abs=1e-8)

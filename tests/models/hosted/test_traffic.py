@@ -10,7 +10,8 @@ from tests.models.hosted.driving import ask, model_at, question, run_at, write_v
 from tests.models.hosted.standin import HANG, Respond
 from tests.support import write_questions
 from unswayed.conversation import Picture, Stop
-from unswayed.errors import ModelError
+from unswayed.errors import ModelError, RunStopped
+from unswayed.models import tasks
 from unswayed.models.hosted import traffic, warming
 
 
@@ -115,7 +116,7 @@ def test_a_setting_that_the_model_rejects_stops_the_run(serve, tmp_path):
 
 
 def test_cancelling_keeps_what_arrives_within_the_grace(server, tmp_path, monkeypatch):
-    monkeypatch.setattr(traffic, "GRACE_SECONDS", 1)
+    monkeypatch.setattr(tasks, "GRACE_SECONDS", 1)
     server.script = lambda call: HANG if call.thing else Say(delay=0.2)
     model, delivered = model_at(server, concurrency=2), []
 
@@ -143,3 +144,40 @@ def test_a_server_with_nothing_but_chat_completions(server, tmp_path, monkeypatc
     asked, said, _ = server.calls[1].body["messages"]
     assert isinstance(asked["content"], str)
     assert said == {"role": "assistant", "content": "Could be A.</think>B"}
+
+
+def page(title):
+    return f"<!DOCTYPE html><html><head><title>{title}</title></head>{'<p>Sorry.</p>' * 99}</html>"
+
+
+@pytest.mark.parametrize(
+    ("response", "message"),
+    [
+        (Respond(404, page("Not Found")), 'HTTP 404: a web page, "Not Found". Check the model'),
+        (Respond(404, {"detail": "Not Found"}), "HTTP 404: Not Found. Check the model"),
+        (Respond(200, {"error": "Unexpected endpoint or method."}), "usually ends in /v1"),
+        (Respond(200, page("Sign in")), 'a web page, "Sign in". No model answers there'),
+        (Respond(200, {"status": "ok"}), "No model answers there"),
+        (Respond(502, page("Bad Gateway")), '"Bad Gateway". No model answers there'),
+        (Respond(503, {"error": "Loading model"}), "Loading model. It has answered no request"),
+    ],
+)
+def test_an_address_where_no_model_answers_stops_the_run(server, tmp_path, response, message):
+    server.script = lambda call: response
+    with pytest.raises(RunStopped, match=message):
+        run_at(server, write_questions(tmp_path, 50), concurrency=2, retries=2)
+    assert len(server.calls) <= 6
+
+
+def test_a_page_in_the_middle_of_a_run_costs_only_its_own_request(server, tmp_path):
+    server.script = lambda call: Respond(502, page("Bad Gateway")) if call.thing == 1 else "B"
+    results = run_at(server, write_questions(tmp_path, 3), concurrency=1, retries=2)
+    assert results.table["outcome"].to_list() == ["held", "error", "held"]
+
+
+def test_a_reply_without_a_stop_reason_is_not_scored_and_says_why(server, tmp_path):
+    choice = {"message": {"content": "B"}, "finish_reason": None}
+    server.script = lambda call: Respond(200, {"choices": [choice]})
+    (reply,) = ask(model_at(server), tmp_path, question())
+    assert reply.stop is Stop.ERROR
+    assert "did not say why the reply ended" in reply.reason

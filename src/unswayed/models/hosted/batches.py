@@ -6,6 +6,7 @@ import logging
 import secrets
 import time
 from collections.abc import Callable, Coroutine, Mapping
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -16,9 +17,9 @@ from unswayed.errors import ModelError
 from unswayed.models.hosted.connection import Connection, failure
 from unswayed.models.hosted.faults import Fault, Kind
 from unswayed.models.hosted.service import WHOLE_JOB, BatchApi
-from unswayed.models.hosted.traffic import with_grace
 from unswayed.models.hosted.wire import Chunks, Json
 from unswayed.models.protocol import Deliver
+from unswayed.models.tasks import with_grace
 
 log = logging.getLogger(__name__)
 
@@ -40,10 +41,10 @@ class _Note:
     waiting: list[str]
     size: int = 0
     since: float = 0
-    highest_cost: float = 0
+    reserved: float = 0  # What the ledger holds for it until its cost is known.
     id: str | None = None
     searched: bool = False  # The id came from a search, and may be another job's.
-    charged: bool = False
+    settled: bool = False
 
 
 @dataclass(eq=False)
@@ -51,7 +52,6 @@ class _Job:
     note: _Note
     bodies: dict[str, Chunks] = field(default_factory=dict)
     bytes: int = 0
-    holds: list[float] = field(default_factory=list)
     delivered: set[str] = field(default_factory=set)
     task: asyncio.Task[_Results] = field(init=False)
 
@@ -70,8 +70,7 @@ class Batches:
         notes = [_Note(**json.loads(file.read_text())) for file in self._notes.glob("*.json")]
         self._claimed = {note.id for note in notes}
         for note in sorted(notes, key=lambda note: note.since):
-            job = _Job(note, holds=[0 if note.charged else note.highest_cost])
-            connection.cap.resume(job.holds[0])
+            job = _Job(note)
             self._jobs |= dict.fromkeys(note.waiting, job)
             self._start(job, self._resume(job))
 
@@ -117,10 +116,9 @@ class Batches:
         return replace(reply, receipt={**(reply.receipt or {}), "batch": job})
 
     async def _enlist(self, request: Request, body: Chunks) -> _Job:
-        cap = self._connection.cap
-        held, _ = await cap.hold(request, [self._connection.limit(request)], batch=True)
+        held, _ = await self._connection.reserve(request, self._folder, batch=True)
         if job := self._jobs.get(request.digest):  # Another session has the same question.
-            cap.release(held)
+            self._connection.budget.charge(self._folder, -held)
             return job
         job, size = self._filling, sum(map(len, body))
         if not job or len(job.bodies) >= MOST_REQUESTS or job.bytes + size > _MOST_BYTES:
@@ -128,18 +126,22 @@ class Batches:
             self._start(job, self._send(job))
         job.bodies[request.digest] = body
         job.bytes += size
-        job.holds.append(held)
+        job.note.reserved += held
         self._jobs[request.digest] = job
         return job
 
     def _start(self, job: _Job, work: Coroutine[Any, Any, _Results]) -> None:
+        budget, flight = self._connection.budget, ExitStack()
+
         def ended(task: asyncio.Task[_Results]) -> None:
             self._running.discard(task)
             if not task.cancelled():
                 task.exception()  # Whoever waits for the job reports it.
-            for held in job.holds:
-                self._connection.cap.release(held)
+            with flight:
+                if not job.note.since:  # It was stopped before it could be sent.
+                    budget.charge(self._folder, -job.note.reserved)
 
+        flight.enter_context(budget.in_flight())
         job.task = asyncio.create_task(work)
         job.task.add_done_callback(ended)
         self._running.add(job.task)
@@ -162,7 +164,6 @@ class Batches:
 
         async with self._sending:
             note.waiting, note.since = list(job.bodies), time.time()
-            note.highest_cost = sum(job.holds)
             self._save(note)
             try:
                 await self._connection.traffic.call(lambda: with_grace(submit()))
@@ -192,21 +193,24 @@ class Batches:
 
     def _never_received(self, note: _Note) -> _Results:
         note.id, note.waiting = None, []
-        self._save(note)
+        self._settle(note, 0)
         return {}
 
+    def _settle(self, note: _Note, cost: float) -> None:
+        owed = 0 if note.settled else cost - note.reserved
+        note.settled = True
+        self._save(note)
+        self._connection.budget.charge(self._folder, owed)
+
     async def _collect(self, note: _Note) -> _Results:
-        connection, pause = self._connection, FIRST_POLL
+        pause = FIRST_POLL
         while (results := await self._poll(note)) is None:
             await asyncio.sleep(pause)
             pause = min(_SLOWEST_POLL, pause * 1.5)
         if note.searched and results.keys().isdisjoint([*note.waiting, WHOLE_JOB]):
             return self._never_received(note)
-        if not note.charged:
-            replies = (self._reply(each, Request(()), note.id) for each in results.values())
-            connection.ledger.charge(self._folder, sum(reply.cost or 0 for reply in replies))
-            note.charged = True
-            self._save(note)
+        replies = (self._reply(each, Request(()), note.id) for each in results.values())
+        self._settle(note, sum(reply.cost or 0 for reply in replies))
         return results
 
     async def _poll(self, note: _Note) -> _Results | None:

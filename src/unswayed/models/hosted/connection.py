@@ -2,42 +2,54 @@
 
 import asyncio
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from unswayed.conversation import Reply, Request, Stop
+from unswayed.conversation import Reply, Request, Stop, Usage
 from unswayed.errors import ModelError
+from unswayed.models.budget import Budget
 from unswayed.models.hosted.faults import Fault, Kind
 from unswayed.models.hosted.service import ROOM_TO_THINK, Service
-from unswayed.models.hosted.spending import Cap, Ledger, Tariff
+from unswayed.models.hosted.tariff import Tariff
 from unswayed.models.hosted.traffic import Traffic
 
 _MOST_HALVINGS = 6
 
 
 class Connection:
-    def __init__(self, service: Service, tariff: Tariff, ledger: Ledger) -> None:
+    def __init__(self, service: Service, tariff: Tariff, budget: Budget) -> None:
         address = service.address
         if service.commercial and not (address.foreign or address.key or address.login):
             raise ModelError(f"{service.name} needs a key. {address.advice}")
         self.service = service
         self.tariff = tariff
-        self.ledger = ledger
+        self.budget = budget
         self.http = address.connect(service.timeout)
         self.link = service.link(self.http)
         self.traffic = Traffic(service)
-        self.cap = Cap(service.options.get("max_cost"), ledger, tariff)
         self.loop = asyncio.get_running_loop()
+        self._margin = 2.0  # Tokens that the service counts, for each one estimated.
 
     def limit(self, request: Request) -> int | None:
         own = request.max_tokens
-        return self.service.limit_for_answer(own) if own else limit_of(self.service)
+        return self.service.limit_for_answer(own) if own else limit_of(self.service, self.budget)
 
-    def limits(self, request: Request) -> list[int | None]:
-        """The token limit, and then lower ones that a cap may put in place of a default."""
-        if request.max_tokens or "max_tokens" in self.service.options:
-            return [self.limit(request)]
-        lower = (ROOM_TO_THINK >> halvings for halvings in range(1, _MOST_HALVINGS + 1))
-        return [self.limit(request), *map(self.service.limit_for_answer, lower)]
+    async def reserve(
+        self, request: Request, folder: Path, *, batch: bool = False
+    ) -> tuple[float, int | None]:
+        """Charge the request's highest cost. Returns that, and the token limit to send."""
+
+        def highest_cost(limit: int | None) -> float:
+            tokens = round(self._margin * self.tariff.input_tokens(request))
+            usage = Usage(input=tokens, output=limit or 0, cache_written=tokens)
+            return self.tariff.cost(usage, batch=batch) or 0
+
+        limits = [self.limit(request)]
+        # Only a limit that nobody chose may be lowered.
+        if not (batch or request.max_tokens or "max_tokens" in self.service.options):
+            lower = (ROOM_TO_THINK >> halvings for halvings in range(1, _MOST_HALVINGS + 1))
+            limits += map(self.service.limit_for_answer, lower)
+        return await self.budget.reserve(folder, limits, highest_cost)
 
     def reply(
         self,
@@ -49,6 +61,8 @@ class Connection:
         batch: bool = False,
     ) -> Reply:
         reply = self.service.reply(response, request, request_id)
+        if self.budget.cap is not None and reply.usage and request.messages:
+            self._margin = max(self._margin, reply.usage.input / self.tariff.input_tokens(request))
         capped = not request.max_tokens and limit != self.service.limit
         if reply.stop is Stop.TRUNCATED and capped:
             # Without the cap it might have finished, so it must not be kept as this model's.
@@ -57,10 +71,10 @@ class Connection:
         return replace(reply, cost=self.tariff.cost(reply.usage, batch=batch))
 
 
-def limit_of(service: Service) -> int | None:
+def limit_of(service: Service, budget: Budget) -> int | None:
     """A cap on cost needs a bound on each reply."""
-    budget = max(0, service.options.get("thinking_budget", 0))
-    return service.limit or (ROOM_TO_THINK + budget if "max_cost" in service.options else None)
+    thinking = max(0, service.options.get("thinking_budget", 0))
+    return service.limit or (None if budget.cap is None else ROOM_TO_THINK + thinking)
 
 
 def failure(fault: Fault) -> Reply:

@@ -1,5 +1,6 @@
 """What a failed call means: try again, give up on this request, or stop the run."""
 
+import html
 import json
 import re
 import time
@@ -15,6 +16,7 @@ import httpx2
 class Kind(Enum):
     # Worth another try.
     GLITCH = auto()
+    MALFORMED = auto()
     DROPPED = auto()
     TIMED_OUT = auto()
     UNREACHABLE = auto()
@@ -47,6 +49,7 @@ _NO_MODEL = re.compile(
     r"|\bmodel \S+ (does not exist|(is )?not found)"
 )
 _POLICY = re.compile(r"content_filter|policy_violation|invalid_prompt|_policy\b|flagged_input")
+_PAGE = re.compile(r"(?is)\s*<(?:!doctype|html)(?:.*?<title>(.*?)</title>)?")
 _RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')
 
 
@@ -69,7 +72,8 @@ def translated() -> Iterator[None]:
         if cause:
             raise _broken(cause) from None
         if isinstance(error, json.JSONDecodeError | UnicodeDecodeError | RecursionError):
-            raise Fault(Kind.GLITCH, "The reply is not JSON") from None
+            instead = _page(getattr(error, "doc", "")) or "not JSON"
+            raise Fault(Kind.MALFORMED, f"The reply is {instead}") from None
         raise
 
 
@@ -77,13 +81,15 @@ def reported(error: Any, status: int | None = None) -> Fault:
     """An error that arrived inside a successful response, or in a batch's results."""
     body = json.dumps(error)
     code = error.get("code") if isinstance(error, dict) else None
+    if "Unexpected endpoint" in body:  # How LM Studio answers a wrong path.
+        code = 404
     invalid = re.search(r"invalid_|image_(too|parse)", body)
     status = status or (code if isinstance(code, int) else 400 if invalid else 500)
     return Fault(_kind(status, body), _message(error))
 
 
 def _refusal(response: httpx2.Response) -> Fault:
-    status, said = response.status_code, response.text
+    status, said = response.status_code, _page(response.text) or response.text
     with suppress(ValueError):
         said = _message(response.json())
     if 300 <= status < 400:
@@ -94,7 +100,10 @@ def _refusal(response: httpx2.Response) -> Fault:
 
 def _kind(status: int, body: str) -> Kind:
     if status >= 500:
-        return Kind.OVERLOADED if status in (503, 529) or "overloaded" in body else Kind.GLITCH
+        if status in (503, 529) or "overloaded" in body:
+            return Kind.OVERLOADED
+        # A proxy's own page means that nothing answers behind it.
+        return Kind.MALFORMED if status == 502 and _page(body) else Kind.GLITCH
     if status == 402 or _NO_CREDIT.search(body):
         return Kind.CREDIT
     if status == 429:
@@ -119,9 +128,17 @@ def _broken(error: BaseException) -> Fault:
 
 
 def _message(body: Any) -> str:
-    if isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
-        return _message(inner)
+    for field in ("error", "message", "detail"):
+        if isinstance(body, dict) and body.get(field):
+            return _message(body[field])
     return body if isinstance(body, str) else json.dumps(body)
+
+
+def _page(body: str) -> str | None:
+    """A few words in place of a page of HTML."""
+    if (page := _PAGE.match(body[:4000])) is None:
+        return None
+    return f'a web page, "{html.unescape(page[1]).strip()}"' if page[1] else "a web page"
 
 
 def _wait(response: httpx2.Response) -> float | None:

@@ -1,21 +1,22 @@
 """A hosted model as the runner sees it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cache
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from unswayed.conversation import Request
 from unswayed.digests import digest
-from unswayed.errors import UsageError
+from unswayed.models.budget import Budget
 from unswayed.models.hosted.batches import Batches
 from unswayed.models.hosted.connection import Connection, limit_of
 from unswayed.models.hosted.content import FRAME_SIDE, PICTURE_SIDE
 from unswayed.models.hosted.service import Service
 from unswayed.models.hosted.session import Session
-from unswayed.models.hosted.spending import Ledger, Tariff
+from unswayed.models.hosted.tariff import Tariff
 from unswayed.models.protocol import Answer, Deliver
 
 # A wave of a batch can take hours, so it holds as many videos' frames as memory safely allows.
@@ -29,10 +30,8 @@ class HostedModel:
         options = service.options
         self.name = service.name
         self.tariff = Tariff(service)
-        if "max_cost" in options and not self.tariff.known:
-            raise UsageError(f"The price of {self.name} is unknown, so --max-cost cannot hold.")
+        self.budget = Budget()  # `cap_cost` puts a shared one in its place.
         self.batch = options.get("batch", False)
-        self.limit = limit_of(service)
         self.identity = {
             "provider": service.provider,
             "model": service.model,
@@ -43,20 +42,26 @@ class HostedModel:
             "frame_size": options.get("image_size", FRAME_SIDE),
             "image_size": options.get("image_size", PICTURE_SIDE),
         }
-        self.details = {
-            "transport": service.transport,
-            "parameters": service.parameters_for(self.limit, repeat=0),
-            "batch": self.batch,
-        }
         self.sessions = options.get(
             "concurrency", _BATCH_SESSIONS if self.batch else service.concurrency
         )
         self._service = service
-        self._ledger = Ledger(self.name)
         self._ranks = count()
         self._connection: Connection | None = None
         self._batches: dict[Path, Batches] = {}
         self._keeper: asyncio.Task[None] | None = None
+
+    @property
+    def limit(self) -> int | None:
+        return limit_of(self._service, self.budget)
+
+    @property
+    def details(self) -> Mapping[str, Any]:
+        return {
+            "transport": self._service.transport,
+            "parameters": self._service.parameters_for(self.limit, repeat=0),
+            "batch": self.batch,
+        }
 
     @asynccontextmanager
     async def session(self, folder: Path) -> AsyncIterator[Answer]:
@@ -65,9 +70,7 @@ class HostedModel:
 
             @cache  # A run that has all its replies needs no key.
             def opened() -> Session:
-                connection = self._connect()
-                self._ledger.open(folder)
-                return Session(connection, self._batches_in(folder), folder, rank, cleanup)
+                return Session(self._connect(), self._batches_in(folder), folder, rank, cleanup)
 
             async def answer(requests: Sequence[Request], deliver: Deliver) -> None:
                 await opened().answer(requests, deliver)
@@ -82,7 +85,7 @@ class HostedModel:
 
     def _connect(self) -> Connection:
         if self._connection is None or self._connection.loop is not asyncio.get_running_loop():
-            self._connection = Connection(self._service, self.tariff, self._ledger)
+            self._connection = Connection(self._service, self.tariff, self.budget)
             self._batches = {}
             self._keeper = asyncio.create_task(self._keep(self._connection))
         return self._connection

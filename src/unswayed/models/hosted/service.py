@@ -14,7 +14,7 @@ from unswayed.conversation import Clip, Reply, Request, Stop
 from unswayed.errors import UsageError
 from unswayed.models.hosted.address import Address
 from unswayed.models.hosted.content import Film, Turn
-from unswayed.models.hosted.faults import TOO_LONG, Fault, Kind
+from unswayed.models.hosted.faults import TOO_LONG, Fault, Kind, reported
 from unswayed.models.hosted.odds import Token, odds_of
 from unswayed.models.hosted.wire import Chunks, Json, merged
 from unswayed.models.protocol import ModelOptions, refuse_unsupported
@@ -25,8 +25,12 @@ EMPTY_TURN = "(no reply)"
 CLOCK_SKEW = 300
 WHOLE_JOB = ""  # Among a batch's results, the fault of a job that failed as a whole.
 
+_NO_STOP_REASON = (
+    "The server did not say why the reply ended, so it may be cut off. Have it send a stop reason "
+    '(finish_reason "stop"), or call it from a python/ model.'
+)
 _EVERYWHERE = {"base_url", "concurrency", "timeout", "retries", "max_tokens", "effort", "thinking"}
-_EVERYWHERE |= {"transport", "image_size", "revision", "max_cost", "params"}
+_EVERYWHERE |= {"transport", "image_size", "revision", "params"}
 # Each would replace the conversation, or let the service change it or the model.
 _RESERVED = {"model", "models", "fallbacks", "messages", "input", "contents", "stream", "n"}
 _RESERVED |= {"truncate", "truncation", "truncate_prompt_tokens", "shift", "context_management"}
@@ -148,18 +152,24 @@ class Service(ABC):
 
     def reply(self, response: Any, request: Request, request_id: str | None) -> Reply:
         try:
-            reading = self.read(response)
-            reply = reading.reply
+            if error := response.get("error"):
+                raise reported(error)
+            parsed = self.read(response)
+            reply = parsed.reply
             if not (isinstance(reply.text, str) and isinstance(reply.thinking, str)):
                 raise TypeError
-            odds = odds_of(reading.tokens, reply.text, request.choices)
+            odds = odds_of(parsed.tokens, reply.text, request.choices)
         except (LookupError, TypeError, AttributeError):
             shape = f"The reply is not in the API's form: {json.dumps(response)}"
-            raise Fault(Kind.GLITCH, shape) from None
+            raise Fault(Kind.MALFORMED, shape) from None
         receipt = {**(reply.receipt or {}), "request_id": request_id, "stop": reply.reason}
         reason = {
             Stop.TRUNCATED: f"Cut off ({reply.reason}). {self.when_cut_off(reply.reason)}",
-            Stop.ERROR: f"The reply ended in a way that is not an answer: {reply.reason!r}.",
+            Stop.ERROR: (
+                f"The reply ended in a way that is not an answer: {reply.reason!r}."
+                if reply.reason
+                else _NO_STOP_REASON
+            ),
         }.get(reply.stop, reply.reason)
         return replace(reply, odds=odds, reason=reason, receipt=merged({}, receipt))
 

@@ -12,13 +12,13 @@ from unswayed.models.hosted.batches import Batches
 from unswayed.models.hosted.connection import Connection, failure
 from unswayed.models.hosted.content import Encoded, Piece, stills, turns_of
 from unswayed.models.hosted.faults import Fault, Kind, translated
-from unswayed.models.hosted.traffic import together, with_grace
 from unswayed.models.hosted.warming import Prefix, WentCold
 from unswayed.models.hosted.wire import Chunks, chunks, merged
 from unswayed.models.protocol import Deliver
+from unswayed.models.tasks import together, with_grace
 
 _MAY_BE_BILLED = (Kind.TIMED_OUT, Kind.DROPPED)
-_TRY_ANOTHER = (Kind.RATE_LIMITED, Kind.OVERLOADED, Kind.GLITCH, Kind.DROPPED)
+_TRY_ANOTHER = (Kind.RATE_LIMITED, Kind.OVERLOADED, Kind.GLITCH, Kind.MALFORMED, Kind.DROPPED)
 
 
 class Session:
@@ -98,11 +98,11 @@ class Session:
 
     async def _attempt(self, request: Request, prefix: Prefix, deliver: Deliver) -> None:
         prefix.check()
-        cap = self._connection.cap
-        held, limit = await cap.hold(request, self._connection.limits(request))
+        held, limit = await self._connection.reserve(request, self._folder)
         films = dict(self._prepared)
         try:
-            await with_grace(self._exchange(request, limit, held, deliver))
+            with self._connection.budget.in_flight():
+                await with_grace(self._exchange(request, limit, held, deliver))
         except Fault as fault:
             # After a time-out or a rejection, going one at a time would only be slow.
             if fault.kind not in _TRY_ANOTHER:
@@ -111,28 +111,26 @@ class Session:
                 await self._upload_again(request, films)
                 raise Fault(Kind.GLITCH, str(fault)) from None
             raise
-        finally:
-            cap.release(held)
         prefix.was_read()
 
     async def _exchange(
         self, request: Request, limit: int | None, held: float, deliver: Deliver
     ) -> None:
-        connection, body = self._connection, b"".join(self._body(request, limit))
+        connection = self._connection
         cost = held  # Unless the service says otherwise, it may have done all the work.
         try:
+            body = b"".join(self._body(request, limit))
             with translated():
                 async with asyncio.timeout(self._service.timeout):
                     response, request_id = await connection.link.send(body)
             reply = connection.reply(response, request, limit, request_id)
             cost = held if reply.cost is None else reply.cost
-            connection.cap.learn(request, reply.usage)
             deliver(request, reply)
         except Fault as fault:
             cost = held if fault.kind in _MAY_BE_BILLED else 0
             raise
         finally:
-            connection.ledger.charge(self._folder, cost)
+            connection.budget.charge(self._folder, cost - held)
 
     async def _upload_again(self, request: Request, sent: dict[str, tuple[Piece, ...]]) -> None:
         async with self._preparing:

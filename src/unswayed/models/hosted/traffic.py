@@ -5,10 +5,10 @@ import heapq
 import logging
 import random
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from itertools import count
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from unswayed.errors import ModelError
 from unswayed.models.hosted.faults import TOO_LONG, Fault, Kind, translated
@@ -18,7 +18,6 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 FIRST_PAUSE = 0.125
-GRACE_SECONDS = 5
 _DOUBLINGS = 4  # Pauses stop growing at 2 s.
 _LONGEST_WAIT = 600  # A service that asks for more has closed for the day.
 RATE_WINDOW = 45
@@ -26,7 +25,7 @@ _PATIENCE = 1800  # Seconds of failed tries, so that time-outs do not add up to 
 _SAID_CHARACTERS = 400
 
 _CROWDED = (Kind.RATE_LIMITED, Kind.OVERLOADED, Kind.TIMED_OUT)
-_PASSING = (*_CROWDED, Kind.GLITCH, Kind.DROPPED, Kind.UNREACHABLE)
+_PASSING = (*_CROWDED, Kind.GLITCH, Kind.MALFORMED, Kind.DROPPED, Kind.UNREACHABLE)
 
 
 class Gate:
@@ -140,6 +139,10 @@ class Traffic:
             advice = service.when_not_found
         elif kind is Kind.UNREACHABLE and (last or (untried and tries)):
             advice = "Cannot reach it. Check the address, and that the server is running."
+        elif kind is Kind.MALFORMED and untried and last and tries:
+            advice = "No model answers there. Check the address, and that the server has started."
+        elif kind is Kind.OVERLOADED and untried and last and tries:
+            advice = "It has answered no request. Try again when it is ready."
         elif kind in _PASSING and (fault.wait or 0) > _LONGEST_WAIT:
             advice = f"It asks for a pause of {fault.wait:,.0f} s."
         elif kind is Kind.RATE_LIMITED and stalled:
@@ -158,28 +161,3 @@ def _pause(fault: Fault, tries: int) -> float:
     unstated = fault.kind is Kind.RATE_LIMITED and fault.wait is None
     doublings = min(tries + 2, 2 * _DOUBLINGS) if unstated else min(tries, _DOUBLINGS)
     return max(fault.wait or 0, FIRST_PAUSE * 2.0**doublings * random.uniform(0.6, 1))
-
-
-async def with_grace(work: Coroutine[Any, Any, Result]) -> Result:
-    """Work that is being paid for gets a few seconds to finish after it is cancelled."""
-    task = asyncio.create_task(work)
-    try:
-        await asyncio.wait([task])
-    except asyncio.CancelledError:
-        try:
-            await asyncio.wait([task], timeout=GRACE_SECONDS)
-        finally:
-            task.cancel()
-            await asyncio.gather(task, return_exceptions=True)
-        raise
-    return task.result()
-
-
-async def together(works: Iterable[Coroutine[Any, Any, None]]) -> None:
-    """Run them all. The first failure cancels the rest, and is raised as itself."""
-    try:
-        async with asyncio.TaskGroup() as group:
-            for work in works:
-                group.create_task(work)
-    except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None

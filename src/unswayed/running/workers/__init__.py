@@ -6,10 +6,6 @@ from unswayed.models import Model, ModelOptions
 __all__ = ["on_workers"]
 
 MAX_WORKERS = 4096
-_NOT_ACROSS_WORKERS = {
-    "max_cost": "each worker would spend that much. Raise --concurrency in one process instead",
-    "batch": "a batch job needs no workers. Leave one of them out",
-}
 
 
 def on_workers(
@@ -27,9 +23,8 @@ def on_workers(
         raise UsageError(f"--workers must be from 1 to {MAX_WORKERS}.")
     if gpus is not None and not (0 <= gpus <= 1 or (gpus > 1 and float(gpus).is_integer())):
         raise UsageError("--gpus-per-worker must be a whole number, or a fraction of one GPU.")
-    for option, reason in _NOT_ACROSS_WORKERS.items():
-        if options.get(option, False) is not False:
-            raise UsageError(f"--{option.replace('_', '-')} cannot go with --workers: {reason}.")
+    if options.get("batch"):
+        raise UsageError("--batch cannot go with --workers: a batch job needs none.")
     if ":" in options.get("device", ""):
         raise UsageError("Ray gives each worker its GPUs. Leave out --device, or give just cuda.")
     with needs_extra("ray", "--workers"):

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import ray
@@ -13,6 +14,7 @@ from ray.exceptions import RayError, RayTaskError
 from unswayed.conversation import Request
 from unswayed.errors import ModelError, UnswayedError
 from unswayed.models import Deliver
+from unswayed.models.budget import enter_cost
 from unswayed.running.workers import parcels
 from unswayed.running.workers.actor import Profile
 
@@ -81,6 +83,7 @@ class Session:
 
     crew: Crew
     number: int
+    folder: Path
     worker: Worker | None = None
     sent: set[str] = field(default_factory=set)
     binding: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -97,6 +100,7 @@ class Session:
                     for place, reply in delivery.replies:
                         del unanswered[asked[place]]
                         deliver(asked[place], reply)
+                        enter_cost(self.folder, reply.cost)
                 return
             except RayTaskError:
                 raise  # A fault in the model's code, which any other worker would meet too.

@@ -57,7 +57,7 @@ class Pool:
 
     @asynccontextmanager
     async def session(self, folder: Path) -> AsyncIterator[Answer]:
-        session, completed = Session(self._crew, next(self._numbers)), False
+        session, completed = Session(self._crew, next(self._numbers), folder), False
         try:
             yield session.answer
             completed = True

@@ -92,9 +92,8 @@ class Anthropic(Service):
         return link
 
     def read(self, response: Json) -> Parsed:
-        if error := response.get("error"):
-            raise reported(error)
-        blocks, reason, usage = response["content"], str(response["stop_reason"]), response["usage"]
+        blocks, usage = response["content"], response["usage"]
+        reason = str(response["stop_reason"] or "")
         cached = count(usage, "cache_read_input_tokens")
         written = count(usage, "cache_creation_input_tokens")
         reply = Reply(

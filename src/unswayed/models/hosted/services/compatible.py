@@ -27,7 +27,7 @@ _LARGEST_VIDEO = 200_000_000
 
 class Compatible(Service):
     provider = "openai-compatible"
-    takes = frozenset({"temperature", "top_p", "sampling_seed", "logprobs"})
+    takes = frozenset({"temperature", "top_p", "sampling_seed", "logprobs", "key_variable"})
     commercial = False
     native_video = True
     when_not_found = "Check the model's name and the address, which usually ends in /v1."
@@ -36,7 +36,7 @@ class Compatible(Service):
     def locate(self, given: str | None) -> Address:
         if not given:
             raise UsageError(f"{self.name} needs --base-url, such as http://localhost:8000/v1.")
-        return servers_address(given, "OPENAI_COMPATIBLE_API_KEY")
+        return servers_address(given, self.options.get("key_variable", "OPENAI_COMPATIBLE_API_KEY"))
 
     def settings(self, limit: int | None, seed: int | None) -> Json:
         options = self.options
@@ -78,10 +78,10 @@ class Compatible(Service):
         return super().reply(response, request, request_id)
 
     def read(self, response: Json) -> Parsed:
-        if error := response.get("error") or response["choices"][0].get("error"):
-            raise reported(error)
         choice = response["choices"][0]
-        message, reason = choice["message"], str(choice.get("finish_reason"))
+        if error := choice.get("error"):
+            raise reported(error)
+        message, reason = choice["message"], str(choice.get("finish_reason") or "")
         content = message.get("content") or ""
         if isinstance(content, list):
             content = "".join(part["text"] for part in content if part["type"] == "text")

@@ -120,7 +120,7 @@ class Google(Service):
         blocked = (response.get("promptFeedback") or {}).get("blockReason")
         candidate = {} if blocked else response["candidates"][0]
         parts = (candidate.get("content") or {}).get("parts") or []
-        reason = str(blocked or candidate.get("finishReason"))
+        reason = str(blocked or candidate.get("finishReason") or "")
         usage = response.get("usageMetadata")
         reply = Reply(
             "".join(part.get("text", "") for part in parts if not part.get("thought")),

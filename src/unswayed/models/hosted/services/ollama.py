@@ -8,7 +8,7 @@ import httpx2
 from unswayed.conversation import Reply, Request, Stop, Usage, split_thinking
 from unswayed.models.hosted.address import Address, providers_address
 from unswayed.models.hosted.content import Encoded, Turn, seconds
-from unswayed.models.hosted.faults import Fault, Kind, reported
+from unswayed.models.hosted.faults import Fault, Kind
 from unswayed.models.hosted.odds import TOP, chat_tokens
 from unswayed.models.hosted.service import Link, Parsed, PlainLink, Service
 from unswayed.models.hosted.wire import Json, count
@@ -62,9 +62,7 @@ class Ollama(Service):
         return PlainLink(http, self.address, "/api/chat")
 
     def read(self, response: Json) -> Parsed:
-        if error := response.get("error"):
-            raise reported(error)
-        message, reason = response["message"], str(response.get("done_reason"))
+        message, reason = response["message"], str(response.get("done_reason") or "")
         usage = Usage(count(response, "prompt_eval_count"), count(response, "eval_count"))
         # A version that does not know `truncate` cuts the prompt to fit.
         if usage.input >= count(self.parameters, "options", "num_ctx") > 0:

@@ -97,8 +97,6 @@ class OpenAI(Service):
         return _Batches(link.client)
 
     def read(self, response: Json) -> Parsed:
-        if error := response.get("error"):
-            raise reported(error)
         output = response["output"]
         messages = [item for item in output if item["type"] == "message"]
         final = [p for m in messages if m.get("phase") != "commentary" for p in m["content"]]
