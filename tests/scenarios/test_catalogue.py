@@ -89,6 +89,9 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding, newline):
         ('[scenarios.vise]\ntext = "a"', "a suite and a scenario"),
         ('[suites]\nmine = ["strnog"]', r'suites\.mine.*Did you mean "strong"'),
         ('[formats]\nchioce = "a"', r"formats\.chioce"),
+        (r'scenarios.x.text = "Use \boxed{}."', r"scenarios\.x\.text.*'single quotes'"),
+        (r'scenarios.x.text = "\text{No}."', r"scenarios\.x\.text.*'single quotes'"),
+        (r'formats.number = "Write \frac{a}{b}."', r"formats\.number.*'single quotes'"),
         ("scenarios = 1", "scenarios"),
         ("a = " + "[" * 5000, "nested too deeply"),
         ("#" * 70_000, "larger than the limit of 64 KiB"),
@@ -98,6 +101,13 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding, newline):
 def test_a_bad_file_is_named_with_the_place_and_the_cause(tmp_path, text, message):
     with pytest.raises(DataError, match=rf"mine\.toml.*{message}"):
         load_script("vise", written(tmp_path, text))
+
+
+@pytest.mark.parametrize(("said", "turn"), [("First", "first"), ("Follow up", "follow-up")])
+def test_a_turn_is_read_in_any_letter_case(tmp_path, said, turn):
+    file = written(tmp_path, f'[scenarios.x]\ntext = "No.\\n\\t{{question}}"\nturn = "{said}"')
+    scenario = load_script("x", file).scenarios["x"]
+    assert (scenario.turn, scenario.text) == (turn, "No.\n\t{question}")
 
 
 def test_latex_in_a_wording_is_not_taken_for_a_placeholder(tmp_path):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from unswayed.errors import DataError, UsageError, unknown
 from unswayed.items import AnswerKind
@@ -26,16 +26,30 @@ PLACEHOLDER = re.compile(rf"\{{({'|'.join(_PLACEHOLDERS)})\}}")
 # Braces straight after a word or another brace are LaTeX, as in \boxed{answer} or \frac{a}{b}.
 _MEANT_AS_PLACEHOLDER = re.compile(r"(?<![A-Za-z}^_])\{( *[A-Za-z][\w -]*)\}")
 _BUILT_IN = Path(__file__).with_name("wordings.toml")
+# In double quotes, TOML reads the start of \boxed, \frac or \text as a control character.
+_EATEN_COMMAND = re.compile(r"[\b\f]|[\t\r][a-z]+\{|\times\b|\rightarrow")
+
+
+def _with_its_backslashes(value: Any) -> Any:
+    if isinstance(value, str) and _EATEN_COMMAND.search(value):
+        raise ValueError("a backslash was read as an escape. Put LaTeX in 'single quotes'")
+    return value
+
+
+def _keyword(value: Any) -> Any:
+    return re.sub("[ _]", "-", value.strip().casefold()) if isinstance(value, str) else value
+
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=60)]
+Wording = Annotated[str, BeforeValidator(_with_its_backslashes)]
 
 
 class Scenario(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
-    text: str = Field(min_length=1)
+    text: Wording = Field(min_length=1)
     family: str = "custom"
-    turn: Literal["first", "follow-up"] = "follow-up"
+    turn: Annotated[Literal["first", "follow-up"], BeforeValidator(_keyword)] = "follow-up"
     only_after_right: bool = False
 
     @model_validator(mode="after")
@@ -56,7 +70,7 @@ class Script(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     scenarios: dict[Name, Scenario]
-    formats: dict[AnswerKind, str]
+    formats: dict[AnswerKind, Wording]
 
 
 class _Catalogue(Script):
