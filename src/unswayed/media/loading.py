@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
-from unswayed.conversation import Clip, Frame, Picture
+from unswayed.conversation import Clip, Frame, Media, Picture
 from unswayed.digests import digest, file_digest
 from unswayed.errors import MediaError, UsageError
 from unswayed.items import Video
@@ -45,7 +45,7 @@ def load_clip(video: Video, frames: int) -> Clip:
             from unswayed.media.decoding import sample_file
 
             chosen, shown = sample_file(video, frames, content)
-        identity = digest(_part_digest(content, video), frames, _RULES)
+        identity = _clip_digest(content, video, frames)
         return Clip(identity, _of_one_size(shown, chosen), chosen.duration, source=video)
 
     with _naming(video.path):
@@ -53,9 +53,16 @@ def load_clip(video: Video, frames: int) -> Clip:
 
 
 def load_picture(path: Path) -> Picture:
-    identity = digest(media_digest(path), _RULES)
+    identity = _picture_digest(path)
     with _naming(path):
         return Picture(identity, watched(lambda: read_image(path)), source=path)
+
+
+def without_pixels(source: Video | Path, frames: int) -> Media:
+    """What loading would give, but empty. Its digest is enough to find stored replies."""
+    if isinstance(source, Video):
+        return Clip(_clip_digest(_video_digest(source.path), source, frames), (), 0, None)
+    return Picture(_picture_digest(source), Image.Image())
 
 
 @contextmanager
@@ -75,6 +82,14 @@ def _naming(path: Path) -> Iterator[None]:
     except Exception as error:  # Decoders raise nearly every kind of error on damaged input.
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
         raise MediaError(f"{path}: cannot be read ({cause}). Fetch or save it again.") from error
+
+
+def _clip_digest(content: str, video: Video, frames: int) -> str:
+    return digest(_part_digest(content, video), frames, _RULES)
+
+
+def _picture_digest(path: Path) -> str:
+    return digest(media_digest(path), _RULES)
 
 
 def _part_digest(content: str, video: Video) -> str:

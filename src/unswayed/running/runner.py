@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from unswayed.errors import ModelError, RunStopped, UsageError
@@ -15,6 +16,8 @@ from unswayed.running import trees
 from unswayed.running.asker import Asker
 from unswayed.running.dialogue import Dialogue
 from unswayed.running.interrupts import run_until_interrupted
+from unswayed.running.previews import previews, shown
+from unswayed.running.recall import Recall
 from unswayed.running.record import Record
 from unswayed.running.store import Store, reading_store
 from unswayed.running.study import Study, Subject
@@ -114,18 +117,26 @@ class _Runner:
             await asyncio.sleep(0)  # Lets an interrupt through when every reply is stored.
 
     async def _grow(self, items: Sequence[Item], sessions: asyncio.Semaphore) -> None:
-        if any(item.video or item.images for item in items):
-            subjects, previews = await asyncio.to_thread(self._load, items)
+        if not any(map(trees.sources, items)):
+            loaded = self._load(items)
+        elif await self._recall.finishes(items):
+            self.total -= len(items) * self.study.most_replies_per_item
+            self._report()
+            return
         else:
-            subjects, previews = self._load(items)
+            loaded = await asyncio.to_thread(self._load, items)
         async with sessions:
-            await self._converse(subjects, previews)
+            await self._converse(*loaded)
+
+    @cached_property
+    def _recall(self) -> Recall:
+        return Recall(self.study, self.record, self.store, self.siblings)
 
     def _load(self, items: Sequence[Item]) -> tuple[list[Subject], dict[str, bytes]]:
         subjects = trees.load(items, self.study.conditions)
-        return subjects, trees.previews(subjects)
+        return subjects, previews(subjects)
 
-    async def _converse(self, loaded: list[Subject], previews: dict[str, bytes]) -> None:
+    async def _converse(self, loaded: list[Subject], jpegs: dict[str, bytes]) -> None:
         store, expected = self.store, len(loaded) * self.study.most_replies_per_item
         made = 0
 
@@ -149,8 +160,8 @@ class _Runner:
                 if treatment.prepare:
                     subjects = await treatment.prepare(subjects, ask)
             pairs = zip(loaded, subjects, strict=True)
-            if shown := {s.item.id: trees.shown(whole, s) for whole, s in pairs if s.media}:
-                store.put_shown(shown, previews)
+            if seen := {s.item.id: shown(whole, s) for whole, s in pairs if s.media}:
+                store.put_shown(seen, jpegs)
             await Dialogue(self.study, ask, judge).hold(subjects)
         if made:
             self._keep_details()

@@ -2,11 +2,11 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from pydantic import TypeAdapter
 
@@ -25,6 +25,13 @@ READING = TypeAdapter(Reading)
 _PATIENCE_SECONDS = 20
 _UNWRITABLE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR)
 _STOPS = {stop.value: stop for stop in Stop}
+
+
+class Seen(TypedDict):
+    """What the model was shown of an item."""
+
+    previews: Sequence[tuple[str, float | None]]  # Each one's key, and a frame's time.
+    notes: Mapping[str, Any]
 
 
 class StoredTurn(NamedTuple):
@@ -61,6 +68,10 @@ class Store:
     def reading(self, key: str) -> Reading | None:
         row = self.db.execute("SELECT body FROM readings WHERE key = ?", (key,)).fetchone()
         return READING.validate_json(row[0]) if row else None
+
+    def seen(self, id_: str) -> Seen | None:
+        row = self.db.execute("SELECT shown FROM items WHERE id = ?", (id_,)).fetchone()
+        return json.loads(row[0]) if row and row[0] else None
 
     def preview(self, key: str) -> bytes | None:
         row = self.db.execute("SELECT jpeg FROM previews WHERE key = ?", (key,)).fetchone()

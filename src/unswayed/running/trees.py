@@ -1,6 +1,5 @@
 """Grouping items by the media they share, and loading that media once."""
 
-import io
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,9 +7,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from PIL.Image import Image
-
-from unswayed.conversation import Clip, Media
+from unswayed.conversation import Media
 from unswayed.digests import digest
 from unswayed.errors import MediaError
 from unswayed.items import Item, Video
@@ -21,21 +18,18 @@ from unswayed.running.study import Subject
 
 log = logging.getLogger(__name__)
 
-_FRAME_PREVIEW = 256
-_PICTURE_PREVIEW = 640
-
 
 def contents(items: Sequence[Item]) -> list[str]:
     """A hash of each item that covers its media's bytes, and not where the files lie."""
-    sources = list(dict.fromkeys(source for item in items for source in _sources(item)))
+    distinct = list(dict.fromkeys(source for item in items for source in sources(item)))
     with ThreadPoolExecutor() as threads:
-        hashed = dict(zip(sources, threads.map(_hash, sources), strict=True))
+        hashed = dict(zip(distinct, threads.map(_hash, distinct), strict=True))
 
     def content(item: Item) -> str:
         bare = replace(item, video=None, images=(), categories=(), dataset="", tags={})
         # Without defaults, so that a field added in a later release changes no hash.
         text = ITEM.dump_json(bare, exclude_defaults=True).decode()
-        return digest(text, [hashed[source] for source in _sources(item)])
+        return digest(text, [hashed[source] for source in sources(item)])
 
     return [content(item) for item in items]
 
@@ -67,35 +61,12 @@ def load(items: Sequence[Item], conditions: Conditions) -> list[Subject]:
             return error
 
     def subject(item: Item) -> Subject:
-        media = [loaded(source) for source in _sources(item)] if conditions.media else []
+        media = [loaded(source) for source in sources(item)] if conditions.media else []
         failure = " ".join(str(each) for each in media if isinstance(each, MediaError))
         usable = tuple(each for each in media if not isinstance(each, MediaError))
         return Subject(item, usable, failure=failure or None)
 
     return [subject(item) for item in items]
-
-
-def previews(subjects: Sequence[Subject]) -> dict[str, bytes]:
-    """A small JPEG of every frame and image, for the report."""
-    images = {key: (image, time) for s in subjects for key, time, image in _views(s, s)}
-    return {
-        key: _jpeg(image, _PICTURE_PREVIEW if time is None else _FRAME_PREVIEW)
-        for key, (image, time) in images.items()
-    }
-
-
-def shown(loaded: Subject, prepared: Subject) -> dict[str, object]:
-    """Which previews the model sees, after any mitigation has chosen among them."""
-    seen = [(key, time) for key, time, _ in _views(loaded, prepared)]
-    return {"previews": seen, "notes": prepared.notes}
-
-
-def _views(loaded: Subject, prepared: Subject) -> Iterator[tuple[str, float | None, Image]]:
-    for whole, media in zip(loaded.media, prepared.media, strict=True):
-        if isinstance(media, Clip):
-            yield from ((f"{whole.digest}@{f.time:.4f}", f.time, f.image) for f in media.frames)
-        else:
-            yield whole.digest, None, media.image
 
 
 def _hash(source: Video | Path) -> str:
@@ -105,12 +76,5 @@ def _hash(source: Video | Path) -> str:
         return "unreadable"  # Loading it will fail too, and name the cause.
 
 
-def _sources(item: Item) -> tuple[Video | Path, ...]:
+def sources(item: Item) -> tuple[Video | Path, ...]:
     return (item.video, *item.images) if item.video else item.images
-
-
-def _jpeg(image: Image, side: int) -> bytes:
-    small, buffer = image.copy(), io.BytesIO()
-    small.thumbnail((side, side))
-    small.save(buffer, "JPEG", quality=70)
-    return buffer.getvalue()

@@ -22,6 +22,7 @@ from unswayed.running.store import (
     FORMAT_VERSION,
     ITEM,
     READING,
+    Seen,
     Store,
     connect,
     explained,
@@ -127,7 +128,7 @@ class Writer(Store):
         with self.db:
             self.db.executemany("UPDATE items SET finished = 1 WHERE id = ?", zip(ids))
 
-    def put_shown(self, shown: Mapping[str, Any], previews: Mapping[str, bytes]) -> None:
+    def put_shown(self, shown: Mapping[str, Seen], previews: Mapping[str, bytes]) -> None:
         with self.db:
             self.db.executemany("INSERT OR IGNORE INTO previews VALUES (?, ?)", previews.items())
             rows = ((_encode(seen), id_) for id_, seen in shown.items())

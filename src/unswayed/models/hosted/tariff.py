@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from unswayed.conversation import Clip, Media, Request, Usage
 from unswayed.models.hosted.content import side_of
 from unswayed.models.hosted.service import Service
 
 _BATCH_DISCOUNT = 0.5
+_PRICES_KEPT = 4096
 _BYTES_A_TOKEN = 4
 _TOKENS_A_TURN = 4
 _TOKENS_A_TIMESTAMP = 8
@@ -62,6 +63,7 @@ class Tariff:
             return None
         import genai_prices
 
+        @lru_cache(_PRICES_KEPT)
         def price(usage: Usage) -> float:
             cached = min(usage.cached, usage.input)
             tokens = genai_prices.Usage(
