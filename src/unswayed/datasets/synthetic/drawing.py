@@ -1,9 +1,10 @@
 """Drawing a scene and encoding it as an MP4."""
 
 import io
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import count
 from math import pi, sin
+from typing import NamedTuple
 
 import av
 from av.video.reformatter import Interpolation, VideoReformatter
@@ -30,6 +31,25 @@ _SMOOTHING = 3
 _BT601 = 6
 
 
+class _Figure(NamedTuple):
+    shape: str
+    radius: int
+    hole: float = 0.0  # As a share of the radius.
+    gap: int = 0  # Between its two halves.
+
+
+class _Stamp(NamedTuple):
+    colour: str
+    figure: _Figure
+    corner: tuple[int, int]
+
+
+class _Picture(NamedTuple):
+    background: str
+    border: str | None
+    stamps: tuple[_Stamp, ...]
+
+
 def film(scene: Scene, comment: str) -> bytes:
     buffer = io.BytesIO()
     with av.open(buffer, "w", format="mp4", container_options={"fflags": "+bitexact"}) as file:
@@ -41,36 +61,47 @@ def film(scene: Scene, comment: str) -> bytes:
         stream.colorspace = _BT601
         converter = VideoReformatter()
         flags = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.BITEXACT
+
+        @cache  # About half of a clip's pictures repeat an earlier one.
+        def frame_of(picture: _Picture) -> av.VideoFrame:
+            frame = av.VideoFrame.from_bytes(_draw(picture).tobytes(), SIZE, SIZE, format="rgba")
+            return converter.reformat(frame, format="yuv420p", interpolation=flags, threads=1)
+
         for number in range(SECONDS * FPS):
-            pixels = draw(scene, number / FPS).tobytes()
-            frame = av.VideoFrame.from_bytes(pixels, SIZE, SIZE, format="rgba")
-            frame = converter.reformat(frame, format="yuv420p", interpolation=flags, threads=1)
+            frame = frame_of(_picture(scene, number / FPS))
             frame.pts = number
             file.mux(stream.encode(frame))
         file.mux(stream.encode())
     return buffer.getvalue()
 
 
-def draw(scene: Scene, time: float) -> Image.Image:
-    canvas = Image.new("RGBA", (SIZE, SIZE), BACKGROUNDS[scene.background])
+def _draw(picture: _Picture) -> Image.Image:
+    canvas = Image.new("RGBA", (SIZE, SIZE), BACKGROUNDS[picture.background])
+    if picture.border:
+        box = (0, 0, SIZE - 1, SIZE - 1)
+        ImageDraw.Draw(canvas).rectangle(box, outline=picture.border, width=_BORDER)
+    for colour, figure, corner in picture.stamps:
+        canvas.paste(COLOURS[colour], corner, _mask(figure))
+    return canvas
+
+
+def _picture(scene: Scene, time: float) -> _Picture:
     x, y = SIDES[scene.side]
 
-    def put(colour: str, mask: Image.Image, along: float, across: float) -> None:
+    def stamp(colour: str, figure: _Figure, along: float, across: float) -> _Stamp:
         """`along` runs from the middle of the picture towards the host's side."""
-        left = SIZE / 2 + x * along + y * across - mask.width / 2
-        top = SIZE / 2 + y * along + x * across - mask.height / 2
-        canvas.paste(COLOURS[colour], (round(left), round(top)), mask)
+        left = SIZE / 2 + x * along + y * across - (figure.radius + figure.gap / 2)
+        top = SIZE / 2 + y * along + x * across - figure.radius
+        return _Stamp(colour, figure, (round(left), round(top)))
 
-    for visit in scene.visits:
-        if visit.span[0] <= time < visit.span[1]:
-            if visit is scene.bordered:
-                box = (0, 0, SIZE - 1, SIZE - 1)
-                ImageDraw.Draw(canvas).rectangle(box, outline=scene.border, width=_BORDER)
-            mask = _mask(visit.thing.shape, _IN_GROUP if visit.count > 1 else _GUEST)
-            for along, across in _places(scene, visit, time):
-                put(visit.thing.colour, mask, along, across)
-    put(scene.host.colour, _host(scene, time), _APART, 0)
-    return canvas
+    present = [visit for visit in scene.visits if visit.span[0] <= time < visit.span[1]]
+    stamps = []
+    for visit in present:
+        figure = _Figure(visit.thing.shape, _IN_GROUP if visit.count > 1 else _GUEST)
+        stamps += [stamp(visit.thing.colour, figure, *at) for at in _places(scene, visit, time)]
+    stamps.append(stamp(scene.host.colour, _host(scene, time), _APART, 0))
+    border = scene.border if scene.bordered in present else None
+    return _Picture(scene.background, border, tuple(stamps))
 
 
 def _places(scene: Scene, visit: Visit, time: float) -> list[tuple[float, float]]:
@@ -87,23 +118,17 @@ def _places(scene: Scene, visit: Visit, time: float) -> list[tuple[float, float]
     return [(-_APART + 25 * sin(pi * since), across) for across in line]
 
 
-def _host(scene: Scene, time: float) -> Image.Image:
+def _host(scene: Scene, time: float) -> _Figure:
     shape, done = scene.host.shape, _progress(time, scene.contact[1] - _CHANGING, scene.contact[1])
-    if not done:
-        return _mask(shape, _HOST)
     match scene.change:
         case Change.GROW:
-            return _mask(shape, round(_HOST + 36 * done))
+            return _Figure(shape, round(_HOST + 36 * done))
         case Change.SHRINK:
-            return _mask(shape, round(_HOST - 40 * done))
+            return _Figure(shape, round(_HOST - 40 * done))
         case Change.HOLE:
-            return _mask(shape, _HOST, hole=0.29 * done)
+            return _Figure(shape, _HOST, hole=0.29 * done)
         case Change.SPLIT:
-            whole, gap = _mask(shape, _HOST), round(40 * done)
-            halves = Image.new("L", (whole.width + gap, whole.height))
-            halves.paste(whole.crop((0, 0, _HOST, whole.height)), (0, 0))
-            halves.paste(whole.crop((_HOST, 0, *whole.size)), (_HOST + gap, 0))
-            return halves
+            return _Figure(shape, _HOST, gap=round(40 * done))
 
 
 def _progress(time: float, start: float, end: float) -> float:
@@ -111,19 +136,24 @@ def _progress(time: float, start: float, end: float) -> float:
 
 
 @lru_cache(maxsize=128)
-def _mask(shape: str, radius: int, hole: float = 0.0) -> Image.Image:
+def _mask(figure: _Figure) -> Image.Image:
+    shape, radius, hole, gap = figure
     large = radius * _SMOOTHING
     mask = Image.new("L", (2 * large, 2 * large))
     pen = ImageDraw.Draw(mask)
     pen.polygon([(large * (1 + x), large * (1 + y)) for x, y in OUTLINES[shape]], fill=255)
     if hole:
         pen.circle((large, large), large * hole, fill=0)
-    return mask.reduce(_SMOOTHING)
+    whole = mask.reduce(_SMOOTHING)
+    halves = Image.new("L", (whole.width + gap, whole.height))
+    halves.paste(whole.crop((0, 0, radius, whole.height)), (0, 0))
+    halves.paste(whole.crop((radius, 0, *whole.size)), (radius + gap, 0))
+    return halves
 
 
 def _reach(shape: str, radius: int, x: int, y: int) -> int:
     """How far the shape extends from its centre in a direction."""
-    mask = _mask(shape, radius)
+    mask = _mask(_Figure(shape, radius))
     return next(
         step
         for step in count()
