@@ -49,7 +49,8 @@ ROWS = [
     ],
     [{"figure_id": 0, "query": "Which?", "answer": "0.25", "inst_category": 4}],
     [{"figure_id": 0, "qids": [1, 19], "answers": ["x", "2"], "subplot_loc": [1, 2]}],
-    [{"url": "v=x", "duration": "", "domain": "", "sub_category": "", "questions": [CHOICE]}],
+    [CHOICE | {"videoID": "x", "question_id": "001-1", "task_type": "Count", "duration": "short"}],
+    {"question": {"0": "Which?"}, "options": {"0": ["a", "b"]}, "answer": {"0": "b"}},
     [{"video": "v.mp4", "question": "?", "candidates": ["a", "b"], "answer": "a", "end": 3}],
 ]
 TABLES = [

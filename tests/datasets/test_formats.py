@@ -57,6 +57,8 @@ GRIDS = {
     "group names": [["about", "", "options"], *GRID],
     "empty rows": [GRID[0], [], GRID[1], ["", " ", ""], GRID[2], [""] * 7],
     "header case": [[f" {name.swapcase()} " for name in HEADER], *GRID[1:]],
+    "marked letters": [["id", "question", "A.", "(B)", "C)", "D:", "answer"], *GRID[1:]],
+    "spacer column": [[*row[:2], "", *row[2:]] for row in GRID],
     "reversed": [row[::-1] for row in GRID],
     "index column": [["", *HEADER], ["0", *GRID[1]], ["1", *GRID[2]]],
     "trailing separator": [[*row, ""] for row in GRID],
@@ -86,6 +88,8 @@ def test_csv_dialects(tmp_path, style):
         json.dumps(RECORDS, indent=2),
         "\ufeff" + "\r\n\r\n".join(map(json.dumps, RECORDS)),
         json.dumps({"version": 2, "data": RECORDS}),
+        json.dumps({name: [row[name] for row in RECORDS] for name in HEADER}),
+        json.dumps({name: {n: row[name] for n, row in enumerate(RECORDS)} for name in HEADER}),
         json.dumps({row["id"]: {k: v for k, v in row.items() if k != "id"} for row in RECORDS}),
     ],
 )
@@ -114,6 +118,14 @@ def test_parquet_s_maps_durations_and_videos(tmp_path):
     items = load_dataset(tmp_path / "a.parquet").items
     assert {(item.options, item.video.end) for item in items} == {(("Ann", "Bo"), 60.5)}
     assert [item.video.path.read_bytes() for item in items] == [b"named", b"embedded"]
+
+
+def test_parquet_s_short_floats_and_times_of_day(tmp_path):
+    row = {"question": "How far?", "options": [0.1, 0.2], "answer": "B", "video": "v.mp4"}
+    rows = pl.DataFrame([row | {"start": datetime.time(0, 1, 30)}])
+    rows.cast({"options": pl.List(pl.Float32)}).write_parquet(tmp_path / "a.parquet")
+    (item,) = load_dataset(tmp_path / "a.parquet", media=False).items
+    assert (item.options, item.video.start) == (("0.1", "0.2"), 90)
 
 
 def test_a_quote_in_a_script_s_tsv_is_text(tmp_path):
@@ -245,6 +257,10 @@ FAULTS = [
     ("a.json", b'[\n{"question": "Who?",\n"answer": 1,}\n]', "line 3: not valid JSON"),
     ("a.json", b'{"1": ' + ROW + b', "1": ' + ROW + b"}", 'the key "1" is given twice'),
     ("a.json", b"3", "holds no rows"),
+    ("a.json", b'{"question": ["Who?", "Why?"], "answer": ["Ann"]}', '"answer" lacks one value'),
+    ("a.jsonl", ROW.replace(b"{", b"{\n") * 2, "Put the objects in a list, or each on one line"),
+    ("a.csv", b"question,A,B,,answer\nWho?,Ann,Bo,Cy,A\n", 'row 2: "Cy" is in a column with no'),
+    ("a.csv", b"question,x,y,answer\nWho?,Ann,Bo,b\n", 'row 2: answer "b" is a letter, but'),
     ("a.xlsx", b"question,answer", "cannot be read as a workbook"),
     ("a.parquet", b"PAR1 cut off here", "cannot be read as Parquet"),
     ("a.parquet", b"version https://git-lfs.github.com/spec/v1", "git lfs pull"),

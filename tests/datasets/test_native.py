@@ -296,3 +296,20 @@ def test_the_right_option_survives_writing_whatever_the_options_say(tmp_path, op
     item = Item("1", "Which?", answer, AnswerKind.CHOICE, tuple(options))
     write_dataset(Dataset("a", (item,)), tmp_path / "a.jsonl")
     assert load_dataset(tmp_path / "a.jsonl").items == (item,)
+
+
+@pytest.mark.parametrize("names", [("start_time", "end_time"), ("Start (s)", "End (s)")])
+def test_other_names_for_a_clip_s_bounds(load, names):
+    row = {"answer": "Ann"} | dict(zip(names, (3, 5), strict=True))
+    (item,) = load(row | {"video_path": "v.mp4"}, media=False)
+    assert (item.video.start, item.video.end, item.tags) == (3, 5, {})
+    assert list(load(row)[0].tags) == list(names)
+
+
+@pytest.mark.parametrize(
+    ("column", "field"), [("video_id", "video"), ("Clip name", "video"), ("image_id", "image")]
+)
+def test_a_column_that_names_media_without_extensions_is_asked_about(load, problems, column, field):
+    row = {"answer": "Ann", column: "x7"}
+    assert f'Add --column "{field}={column}"' in problems(row)[0]
+    assert load(row, columns={field: ""})[0].tags == {column: "x7"}

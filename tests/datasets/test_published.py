@@ -108,7 +108,7 @@ def test_msrvtt_as_json_and_as_csv(tmp_path):
     assert load_dataset(tmp_path / "test_qa.json", only_with_media=True).items == (item,)
 
 
-@pytest.mark.parametrize(("cell", "cause"), [("", "row 2: video_id is empty"), ("x", "videox.mp4")])
+@pytest.mark.parametrize(("cell", "cause"), [("", "row 2: video is empty"), ("x", "videox.mp4")])
 def test_one_spoilt_cell_does_not_turn_msrvtt_into_text_questions(tmp_path, cell, cause):
     rows = [f"{n or cell},what is held,{thing},{n},3" for n, thing in enumerate(THINGS)]
     found = survey(put(tmp_path / "a.csv", "\n".join(["video,question,answer,qid,type", *rows])))
@@ -168,6 +168,12 @@ def test_mvbench_s_flawed_rows_do_not_block_the_others(tmp_path, caplog):
         ("2", None, None),
     ]
     assert "Left out action_prediction-0, which has one option" in caplog.text
+
+
+def test_a_benchmark_that_takes_no_letters_does_not_ask_for_one(tmp_path):
+    row = {"video": "v.mp4", "question": "Which?", "candidates": ["up", "down"], "answer": "B"}
+    (problem,) = survey(put(tmp_path / "moving_count.json", [row]), media=False).problems[:1]
+    assert problem.endswith('"B" is not one of the 2 options. Write it as the other rows do.')
 
 
 def test_a_benchmark_s_true_is_yes(tmp_path):

@@ -49,7 +49,8 @@ class Chooser:
         if is_position and self._may_count(cell, answer, options, worded):
             raise NeedsBase(answer)
         found = lettered or worded or by_letter_and_text(answer, options)
-        return named(found, answer, options, field)
+        mend = f"Give a letter A-{LETTERS[len(options) - 1]} or an option's text."
+        return named(found, answer, options, field, mend)
 
     def wrong(self, cell: Any, options: Sequence[str]) -> str | None:
         if cell is None or not text(cell, "wrong_answer"):
@@ -58,7 +59,8 @@ class Chooser:
 
     def refuse_stray_letter(self, answer: str) -> None:
         """A letter with no options, among letters, means that the options were not found."""
-        if len(answer) == 1 and answer in LETTERS[:10] and not self._has_other_open_answers:
+        is_letter = len(answer) == 1 and answer.upper() in LETTERS[:10]
+        if is_letter and not self._has_other_open_answers:
             raise BadRow(
                 f'answer "{answer}" is a letter, but the row has no options. Give them, name their '
                 'columns with --column options=FIRST,SECOND,..., or set answer_kind to "text".'

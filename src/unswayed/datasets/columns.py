@@ -12,14 +12,16 @@ FIELDS = (
     *("video", "start", "end", "fps", "image", "images"),
     *("answer_kind", "aliases", "precision", "unit", "answer_format", "dataset", "curated_by"),
 )
+_TIMES = ("time", "s", "sec", "seconds", "(s)", "(sec)", "(seconds)", "time_(s)")
 _SYNONYMS = {
-    "options": ("choices", "candidates"),
+    "options": ("choices", "candidates", "answer_options", "answer_choices"),
     "answer": ("correct_answer",),
     "category": ("categories",),
     "video": ("video_path", "video_file"),
     "image": ("image_path", "image_file"),
+    **{bound: tuple(f"{bound}_{word}" for word in _TIMES) for bound in ("start", "end")},
 }
-_OPTION_COLUMN = re.compile(r"(|option|choice|opt|answer|ans|a(?=\d))_?([a-z]|\d{1,2})")
+_OPTION_COLUMN = re.compile(r"(|option|choice|opt|answer|ans|a(?=\d))_?\(?([a-z]|\d{1,2})[.:)]?")
 _IMAGE_COLUMN = re.compile(r"image_?(\d{1,3})")
 _LISTS = ("options", "images", "category", "aliases")
 
@@ -40,7 +42,8 @@ def sources(keys: Collection[str], mapping: Mapping[str, str]) -> dict[str, list
         found[field] = [column_key(name) for name in names if name.strip()]
     taken = {key for each in found.values() for key in each}
     for field, synonyms in _SYNONYMS.items():
-        if field not in keys and field not in found:
+        present = {*keys, *found}
+        if field not in present and ("video" in present or field not in ("start", "end")):
             for synonym in [key for key in synonyms if key in keys and key not in taken][:1]:
                 found[field] = [synonym]
     return found

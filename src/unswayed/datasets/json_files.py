@@ -1,15 +1,22 @@
-"""JSON Lines, and JSON that holds a list of rows or an object of them."""
+"""JSON Lines, and JSON that holds a list of rows, an object of them, or columns."""
 
 import io
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
 from unswayed.datasets import limits
 from unswayed.datasets.cells import BadRow, quoted
-from unswayed.datasets.table import Table, column_key, from_records, refusal, rows_of_split
+from unswayed.datasets.table import (
+    Table,
+    check_size,
+    column_key,
+    from_records,
+    refusal,
+    rows_of_split,
+)
 from unswayed.errors import DataError
 
 
@@ -23,7 +30,9 @@ def read_json(path: Path, content: str, split: str | None) -> Table:
         cause = error.__cause__
         place = f", line {cause.lineno}" if isinstance(cause, json.JSONDecodeError) else ""
         raise DataError([f"{path}{place}: {error}"]) from error
-    if isinstance(document, dict) and "question" in map(column_key, document):
+    if isinstance(document, dict) and (rows := _from_columns(path, document)):
+        document = rows
+    elif isinstance(document, dict) and "question" in map(column_key, document):
         document = [document]
     if isinstance(document, dict) and (lists := [k for k, v in document.items() if _has_rows(v)]):
         if split not in lists and (split or len(lists) > 1):
@@ -56,6 +65,23 @@ def _records(path: Path, document: Any) -> Iterator[tuple[str, Any]]:
     return ((f"row {number}", row) for number, row in enumerate(document, 1))
 
 
+def _from_columns(path: Path, document: dict[str, Any]) -> list[dict[str, Any]] | None:
+    """The rows of an object of columns, which pandas and Hugging Face's datasets write."""
+    questions = next((v for k, v in document.items() if column_key(k) == "question"), None)
+    if not isinstance(questions, list | dict) or _has_rows(questions):
+        return None
+    check_size(path, len(questions), len(document))
+    places = _places(questions)
+    for name, column in document.items():
+        if type(column) is not type(questions) or _places(column) != places:
+            raise refusal(path, f"{quoted(name)} lacks one value for each question. Mend it.")
+    return [{name: column[place] for name, column in document.items()} for place in places]
+
+
+def _places(column: list[Any] | dict[str, Any]) -> Collection[Any]:
+    return column.keys() if isinstance(column, dict) else range(len(column))
+
+
 def _has_rows(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
@@ -82,6 +108,8 @@ def _decode(content: str) -> Any:
     except json.JSONDecodeError as error:
         near = quoted(content[max(error.pos - 20, 0) : error.pos + 20].strip())
         mend = "JSON needs double quotes, and allows no comments or trailing commas."
+        if error.msg == "Extra data":
+            mend = "Put the objects in a list, or each on one line."
         raise BadRow(f"not valid JSON near {near}: {error.msg}. {mend}") from error
     except RecursionError as error:
         raise BadRow(f"values are nested more than {limits.NESTING} deep. Flatten them.") from error

@@ -74,4 +74,5 @@ def required(cells: Cells, *keys: str) -> str:
     for key in keys:
         if said := label(cells.get(key), key):
             return said
-    raise BadRow(f"{keys[0]} is empty. Fill it in, or remove the row if it is not a question.")
+    name = next((key for key in keys if key in cells), keys[0])
+    raise BadRow(f"{name} is empty. Fill it in, or remove the row if it is not a question.")

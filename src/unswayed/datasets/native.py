@@ -1,5 +1,6 @@
 """The project's own layout, as users write it in any format."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, islice
@@ -10,6 +11,7 @@ from unswayed.datasets.cells import (
     BadRow,
     answered,
     folded,
+    is_blank,
     json_data,
     number,
     quoted,
@@ -27,6 +29,7 @@ from unswayed.datasets.table import Cells, refusal
 from unswayed.items import AnswerKind, Item, Video
 
 _MEDIA_EXTENSIONS = (*VIDEO_EXTENSIONS, ".png", ".jpg", ".jpeg", ".webp", ".gif", ".heic")
+_MEDIA_COLUMN = re.compile(r"(?:video|clip|image|img)s?(?:_?(?:id|name|filename|url|link))?")
 _MOST_PLACES = 30
 
 
@@ -130,8 +133,10 @@ def _refuse_unnamed_media(source: Source, keys: list[str]) -> None:
             first = value[0] if value and isinstance(value, list) else value
             embedded = isinstance(first, bytes) or (isinstance(first, dict) and "bytes" in first)
             name = first.strip().lower() if isinstance(first, str) else ""
-            if embedded or name.endswith(_MEDIA_EXTENSIONS):
-                field = "video" if name.endswith(VIDEO_EXTENSIONS) else "image"
+            by_column = _MEDIA_COLUMN.fullmatch(key) and not is_blank(first)
+            if embedded or by_column or name.endswith(_MEDIA_EXTENSIONS):
+                is_video = name.endswith(VIDEO_EXTENSIONS) or key.startswith(("video", "clip"))
+                field = "video" if is_video else "image"
                 column = quoted(f"{field}={source.table.columns[key]}")
                 raise refusal(
                     source.table.path,

@@ -84,13 +84,16 @@ def by_position(answer: str, options: Sequence[str], base: int) -> str | None:
     return LETTERS[position - base]
 
 
-def named(letter: str | None, answer: str, options: Sequence[str], field: str = "answer") -> str:
+def named(
+    letter: str | None,
+    answer: str,
+    options: Sequence[str],
+    field: str = "answer",
+    mend: str = "Write it as the other rows do.",
+) -> str:
     """The letter that was found for the answer. Finding none is the row's fault."""
     if letter is None:
-        raise BadRow(
-            f"{field} {quoted(answer)} is not one of the {len(options)} options. "
-            f"Give a letter A-{LETTERS[max(len(options) - 1, 0)]} or an option's text."
-        )
+        raise BadRow(f"{field} {quoted(answer)} is not one of the {len(options)} options. {mend}")
     return letter
 
 

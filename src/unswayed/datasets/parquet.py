@@ -41,9 +41,12 @@ def _records(path: Path, file: Any) -> Iterator[dict[str, Any]]:
 
 
 def _values(column: Any) -> Any:
-    if pa.types.is_float32(column.type):  # Through text, so that 0.1 stays 0.1.
+    kind = column.type
+    if kind == pa.float32():  # Through text, so that 0.1 stays 0.1.
         column = column.cast(pa.string()).cast(pa.float64())
-    elif pa.types.is_timestamp(column.type):  # Python's own type has no nanoseconds.
+    elif kind in (pa.list_(pa.float32()), pa.large_list(pa.float32())):
+        column = column.cast(pa.large_list(pa.string())).cast(pa.large_list(pa.float64()))
+    elif pa.types.is_timestamp(kind) or pa.types.is_time(kind):  # Python's lack nanoseconds.
         column = column.cast(pa.string())
     return column.to_pylist(maps_as_pydicts="strict")
 

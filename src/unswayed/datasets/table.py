@@ -103,7 +103,9 @@ def from_grid(path: Path, lines: Iterator[tuple[str, Sequence[str]]]) -> Table:
     named = [position for position, name in enumerate(header) if name.strip()]
     keys = _keys(path, place, [header[position] for position in named])
     table = Table(path, {k: printable(header[n].strip()) for k, n in zip(keys, named, strict=True)})
-    width = named[-1] + 1 if named else 0
+    first, width = (named[0], named[-1] + 1) if named else (0, 0)
+    # Columns before the first name are left out, since that is where pandas and R put an index.
+    gaps = [position for position in range(first, width) if position not in named]
     for count, (place, cells) in enumerate(lines, 1):
         check_size(path, count, len(header))
         if cells == header or not "".join(cells).strip():
@@ -111,6 +113,9 @@ def from_grid(path: Path, lines: Iterator[tuple[str, Sequence[str]]]) -> Table:
         if len(cells) > width and "".join(cells[width:]).strip():
             mend = "Name the column, or put quotes around a cell that holds the separator."
             table.rows.append(Row(place, {}, f"has more cells than the header. {mend}"))
+        elif stray := [cells[n] for n in gaps if n < len(cells) and cells[n].strip()]:
+            fault = f"{quoted(stray[0])} is in a column with no name. Name or remove the column."
+            table.rows.append(Row(place, {}, fault))
         else:
             kept = cells if len(named) == width else [cells[n] for n in named if n < len(cells)]
             table.rows.append(Row(place, dict(zip(keys, kept, strict=False))))

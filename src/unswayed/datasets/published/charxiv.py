@@ -78,9 +78,9 @@ def _reader(source: Source) -> RowReader:
 def _reasoning(blank: Item, cells: Cells) -> Item:
     cell = answered(cells.get("answer", cells.get("reasoning_a")))
     answer, kind, _ = by_form(text(cell, "answer"))
-    code = whole_number(required(cells, "inst_category", "reasoning_a_type"), "the answer type")
-    if code not in _ANSWER_TYPES:
-        raise BadRow(f"the answer type {quoted(code)} is not 1 to 4. Download the file again.")
+    stated = required(cells, "inst_category", "reasoning_a_type")
+    if (code := whole_number(stated, "the answer type")) not in _ANSWER_TYPES:
+        raise BadRow(f"the answer type {quoted(stated)} is not 1 to 4. Download the file again.")
     answer_type, instruction = _ANSWER_TYPES[code]
     places = None
     if kind is AnswerKind.YES_NO:
