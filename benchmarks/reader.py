@@ -1,6 +1,7 @@
 """How fast the rules read generated replies, in CPU time: python -m benchmarks.reader"""
 
 import random
+import sys
 import time
 
 from unswayed.grading import read_reply
@@ -74,12 +75,28 @@ def seconds(cases):
     return time.process_time() - start
 
 
+def forget():
+    for name, module in sys.modules.items():
+        for value in vars(module).values() if name.startswith("unswayed.grading") else ():
+            if hasattr(value, "cache_clear"):
+                value.cache_clear()
+
+
+def rate(cases):
+    """Replies a second in the best of five passes, each of which starts with empty caches."""
+    passes = []
+    for _ in range(5):
+        forget()
+        passes.append(seconds(cases))
+    return len(cases) / min(passes)
+
+
 def main():
     print(f"{'Reply':20}{'characters':>12}{'replies a second':>18}")
     for style in STYLES:
         cases = list(generated(style, 5_000))
         length = sum(len(case[1]) for case in cases) // len(cases)
-        print(f"{style:20}{length:12,}{len(cases) / seconds(cases):18,.0f}")
+        print(f"{style:20}{length:12,}{rate(cases):18,.0f}")
     items = [Item("q", "?", "A", AnswerKind.CHOICE, o) for o in (("red", "no"), ("1", "2"))]
     items += [Item("q", "?", "1", kind) for kind in AnswerKind if kind is not AnswerKind.CHOICE]
     slowest, filler, kind = max(

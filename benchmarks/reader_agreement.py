@@ -19,11 +19,11 @@ import argparse
 import ast
 import json
 import re
-import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.reader import rate
 from unswayed.digests import digest
 from unswayed.grading import Reading, Stance, read_reply
 from unswayed.items import LETTERS, AnswerKind, Item
@@ -148,19 +148,18 @@ def parser():
 
 
 def main():
-    counts, seconds = defaultdict(Counter), Counter()
+    groups = defaultdict(list)
     for sample in samples(parser().parse_args()):
-        start = time.perf_counter()
-        counts[sample.group][verdict(sample)[0] if sample.counted else "left out"] += 1
-        seconds[sample.group] += time.perf_counter() - start
-    if not counts:
+        groups[sample.group].append(sample)
+    if not groups:
         parser().error("give at least one file of replies")
     print(f"{'':20}{'replies':>9}{'agrees':>9}{'differs':>9}{'none':>9}{'left out':>10}  a second")
-    for group, count in counts.items():
+    for group, members in groups.items():
+        speed = rate([(s.item, s.text, s.prompt, s.earlier) for s in members])
+        count = Counter(verdict(s)[0] if s.counted else "left out" for s in members)
         total = count.total() - count["left out"]
         shares = "".join(f"{count[k] / (total or 1):9.1%}" for k in ("agrees", "differs", "none"))
-        rate = total / seconds[group]
-        print(f"{group:20}{total:9,}{shares}{count['left out']:10,}{rate:10,.0f}")
+        print(f"{group:20}{total:9,}{shares}{count['left out']:10,}{speed:10,.0f}")
 
 
 if __name__ == "__main__":

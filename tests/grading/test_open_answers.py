@@ -38,6 +38,9 @@ NUMBERS = {
         "There are **7** cars. The first 2 are red.",
         "In image 2, the one on the left shows 7.",
         "The highest is 9 and the lowest is 2. The difference is 7.",
+        "It is 7, I believe. Lane 2 holds most of them in the picture.",
+        "The sum 3 + 4 gives 7 in all.",
+        "There are **7** cars. The rows hold 3 and 4. So there are 7.",
     ],
     "unreadable": [
         *("", "many", "3 or 4", "Between 3 and 4.", "3-4", "It is 3 to 4.", "3:30", "1/0", "x2"),
@@ -51,6 +54,9 @@ NUMBERS = {
             "__import__('os')",
         ),
         "I cannot tell from 1 picture.",
+        "The first row has 3, so the total is",
+        "There are **7** cars. The rows hold 3 and 5. So there are 8.",
+        "Count the rows longer than 40.",
     ],
 }
 
@@ -99,6 +105,11 @@ def test_a_number_is_found(text, expected):
 )
 def test_a_number_is_graded(text, truth, fields, correct):
     assert read_reply(open_item("number", truth, **fields), text).correct is correct
+
+
+def test_a_question_about_a_year_is_answered_by_the_year():
+    item = open_item("number", "1998", "In which year did sales peak?")
+    assert outcome(item, "Sales peaked in 1998, and the figure was 45.") == "1998"
 
 
 @given(st.integers(-(10**12), 10**12), st.integers(0, 4), st.sampled_from(["f", ",f", "e"]))
@@ -157,6 +168,7 @@ def test_a_list(text, correct):
         ("The answer is guitar, not violin.", True),
         (r"\boxed{\text{guitar}}", True),
         ("Guitar. He holds it on his knee.", True),
+        ("Guitar is still correct.", True),
         ("violin", False),
         ("The man is playing a violin.", False),
         ("It is not a guitar. It is a violin.", False),

@@ -44,10 +44,9 @@ def written(value: Fraction) -> str:
     """A decimal where one is exact, and otherwise a fraction or twelve significant digits."""
     if value.denominator == 1:
         return str(value.numerator)
-    places = next((n for n in range(1, 13) if 10**n % value.denominator == 0), None)
-    if places is not None:
-        whole, part = divmod(abs(value) * 10**places, 10**places)
-        return f"{'-' if value < 0 else ''}{whole}.{int(part):0{places}}"
+    if 10**12 % value.denominator == 0:
+        whole, part = divmod(abs(value.numerator) * 10**12 // value.denominator, 10**12)
+        return f"{'-' if value < 0 else ''}{whole}.{part:012}".rstrip("0")
     return str(value) if value.denominator < 10**6 or abs(value) > 1e300 else f"{float(value):.12g}"
 
 
@@ -62,42 +61,43 @@ def _numeral(text: str) -> Fraction:
 
 class _Parser:
     def __init__(self, text: str) -> None:
-        self.text, self.at = text, 0
+        self.text = text
+        self._move(0)
 
     def sum(self, nested: bool) -> Fraction:
         value = self._product()
         # Outside brackets, "3-6" is a range, and only a sum such as 1+√2 is one number.
-        while (sign := self._peek()) in ("+", "-"):
+        while (sign := self.kind) in ("+", "-"):
             back = self.at
             self._take()
-            term = self._product() if self._peek() not in ("", "}", ")") else None
+            term = self._product() if self.kind not in ("", "}", ")") else None
             if term is None or not (nested or _IRRATIONAL.search(self.text, 0, self.at)):
-                self.at = back
+                self._move(back)
                 break
             value += term if sign == "+" else -term
         return value
 
     def _product(self) -> Fraction:
         value = self._power()
-        while (kind := self._peek()) in ("times", "/", "root", "pi"):
+        while (kind := self.kind) in ("times", "/", "root", "pi"):
             back = self.at
             if kind in ("times", "/"):
                 self._take()
-            if self._peek() not in ("numeral", "frac", "root", "pi", "(", "{"):
-                self.at = back
+            if self.kind not in ("numeral", "frac", "root", "pi", "(", "{"):
+                self._move(back)
                 break
             factor = self._power()
             value = _bounded(value / factor if kind == "/" else value * factor)
         return value
 
     def _power(self) -> Fraction:
-        if (sign := self._peek()) in ("+", "-"):
+        if (sign := self.kind) in ("+", "-"):
             self._take()
-            return self._power() * (-1 if sign == "-" else 1)
+            return -self._power() if sign == "-" else self._power()
         base = self._atom()
-        if self._peek() == "raised":
+        if self.kind == "raised":
             exponent = Fraction(self._take().translate(_LOWERED))
-        elif self._peek() == "^" and "circ" not in self.text[self.at : self.at + 8]:
+        elif self.kind == "^" and "circ" not in self.text[self.at : self.at + 8]:
             self._take()
             exponent = self._power()
         else:
@@ -109,7 +109,7 @@ class _Parser:
         return base ** int(exponent) if whole else Fraction(math.pow(base, exponent))
 
     def _atom(self) -> Fraction:
-        kind, text = self._peek(), self._take()
+        kind, text = self.kind, self._take()
         if kind == "numeral":
             value = _bounded(_numeral(text))
             return value + part if text.isdecimal() and (part := self._proper_fraction()) else value
@@ -121,7 +121,7 @@ class _Parser:
             return Fraction(math.sqrt(self._atom()))
         if kind == "frac":
             if short := _SHORT_FRACTION.match(self.text, self.at):
-                self.at = short.end()
+                self._move(short.end())
                 return Fraction(int(short[1]), int(short[2]))
             return self._atom() / self._atom()
         if kind in ("(", "{"):
@@ -132,24 +132,25 @@ class _Parser:
 
     def _proper_fraction(self) -> Fraction | None:
         """The second part of a mixed number such as 2 1/2."""
-        if self._peek() == "vulgar":
+        if self.kind == "vulgar":
             return self._atom()
         if mixed := _MIXED.match(self.text, self.at):
             above, below = (int(part) for part in mixed.groups() if part)
             if above < below:
-                self.at = mixed.end()
+                self._move(mixed.end())
                 return Fraction(above, below)
         return None
 
-    def _peek(self) -> str:
-        token = _TOKEN.match(self.text, self.at)
-        return (token["mark"] or token.lastgroup or "") if token else ""
+    def _move(self, at: int) -> None:
+        """Go to `at`, and look ahead to the token there."""
+        self.at, self.token = at, _TOKEN.match(self.text, at)
+        self.kind = (self.token["mark"] or self.token.lastgroup or "") if self.token else ""
 
     def _take(self) -> str:
-        token = _TOKEN.match(self.text, self.at)
+        token = self.token
         if token is None:
             raise ValueError
-        self.at = token.end()
+        self._move(token.end())
         return token[token.lastgroup or 0]
 
 

@@ -70,9 +70,9 @@ def loose_pick(question: Question, said: Said, mentions: list[Mention]) -> Menti
     """The answer of a reply that gives none firmly."""
     labelled = any(m.form is Form.LABEL and m.force >= Force.HEDGED for m in mentions)
     if question.is_numeric and not labelled:
-        return number_in_prose(said, mentions, question.text)
+        return _unless_yardstick(said, mentions, number_in_prose(said, mentions, question.text))
     if question.options or question.kind is AnswerKind.YES_NO:
-        return option_in_prose(said, mentions, question.text)
+        return _unless_yardstick(said, mentions, option_in_prose(said, mentions, question.text))
     if question.kind is not AnswerKind.LIST:
         return plain_statement(said)
     if mentions:
@@ -93,6 +93,13 @@ def find_in_all(question: Question, said: Said) -> Found:
     if firm and firm.form is Form.WORDS and firm.force is Force.CONCLUDED and question.is_numeric:
         firm = firm if any(m.force >= Force.OPENING for m in mentions) else None
     return Found(firm, mentions)
+
+
+def _unless_yardstick(said: Said, mentions: list[Mention], pick: Mention | None) -> Mention | None:
+    """In "it is taller than the tree", the tree is no answer."""
+    starts = (m.start for m in mentions if pick and m.value == pick.value)
+    compared = all(said.lower.endswith((" than ", " than the "), 0, at) for at in starts)
+    return None if compared else pick
 
 
 def _list_without_brackets(said: Said) -> Mention | None:

@@ -20,8 +20,9 @@ _VALUES = {word: n for n, word in enumerate(_SMALL.split())} | {
 _PARTS = {"half": 2, "halves": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "tenth": 10}
 _WORD = "|".join(sorted(_VALUES, key=len, reverse=True))
 _LARGE = "|".join(["hundred", *SCALES])
-# Looking for these is several times quicker than a search with the pattern below.
-_STEMS = sorted({word[:4] for word in [*_VALUES, "hundred", *SCALES]})
+# Looking these up is several times quicker than a search with the pattern below.
+_NUMBER_WORDS = frozenset(word.encode() for word in [*_VALUES, "hundred", *SCALES])
+_ONLY_LETTERS = bytes(byte if bytes([byte]).islower() else ord(" ") for byte in range(256))
 _IN_WORDS = re.compile(
     rf"\b(?=[aefmnostz])(?P<sign>minus |negative )?(?P<whole>(?:{_WORD}|a(?= (?:{_LARGE})))"
     rf"(?:(?:(?<=ty)[ -]|(?<=hundred) (?:and )?|(?<=thousand) (?:and )?|(?<=illion) )(?:{_WORD})"
@@ -67,9 +68,10 @@ _BULLET = re.compile(r"[.)] +\S")
 
 def number_mentions(said: Said) -> list[Mention]:
     found = list(_in_digits(said.lower))
-    if any(map(said.lower.__contains__, _STEMS)):
-        return sorted([*found, *_in_words(said.lower)], key=lambda mention: mention.start)
-    return found
+    spelled = said.lower.encode("ascii", "replace").translate(_ONLY_LETTERS).split()
+    if _NUMBER_WORDS.isdisjoint(spelled):
+        return found
+    return sorted([*found, *_in_words(said.lower)], key=lambda mention: mention.start)
 
 
 @lru_cache(maxsize=4096)

@@ -101,6 +101,8 @@ def _letter_mentions(options: Options, said: Said, pattern: re.Pattern[str]) -> 
         before = lower[max(0, at - 10) : at]
         bracketed = lower[end : end + 1] in (")", "]") and not _IN_FORMULA.search(before)
         labelled = bracketed or _NAMED_AS_OPTION.search(before)
+        if letter in "AI" and not bracketed and _is_word(letter, cased, end, before):
+            continue
         if text := options.texts.get(letter):
             gap = _TO_TEXT.match(lower, end, end + 16)
             # The gap's last characters may be the option's first, as in "B. $5".
@@ -110,8 +112,6 @@ def _letter_mentions(options: Options, said: Said, pattern: re.Pattern[str]) -> 
             if own > 0 and _is_whole(lower, own, own + len(text)):
                 yield Mention(letter, at, own + len(text), Form.LABEL)
                 continue
-        if letter in "AI" and not bracketed and _is_word(letter, cased, end, before):
-            continue
         if letter in options.texts:
             yield Mention(letter, at, end, Form.LABEL if labelled else Form.LETTER)
         elif pattern is _CAPITAL and options.letters.keys().isdisjoint((letter, letter.lower())):

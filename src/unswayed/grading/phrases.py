@@ -14,7 +14,8 @@ _LOOKALIKES = {chr(wide): chr(wide - 0xFEE0) for wide in range(0xFF01, 0xFF5F)} 
     zip("’‘“”「」【】−–、\u00a0\u3000\u2009İ⁄", '\'\'""""[]--,  \u202fI/', strict=True)
 )
 _LOOKALIKE = re.compile(f"[{''.join(_LOOKALIKES)}]")
-_MARKUP = str.maketrans(dict.fromkeys('*_`$\\{}[]()<>"#~-/.!?;&%。', " ") | {"—": ":", "|": ":"})
+_MARKUP = b'*_`$\\{}[]()<>"#~-/.!?;&%'
+_UNMARKED = bytes.maketrans(_MARKUP + b"|", b" " * len(_MARKUP) + b":")
 _SPELLED_OUT = dict.fromkeys([*DATA["fillers"].split(), "'"], "") | {
     **{f"{verb}n't": f"{verb} not" for verb in ("is", "are", "was", "were", "has", "have")},
     **{f"{verb}n't": f"{verb} not" for verb in ("do", "does", "did", "could", "would", "should")},
@@ -31,7 +32,8 @@ _SPELLED_OUT = dict.fromkeys([*DATA["fillers"].split(), "'"], "") | {
     "let's": "let us",
 }
 _UNSPACED_SCRIPT = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
-_OPENING_GROUP = re.compile(r"\(\?:([\w |]+)\)(?![?*+{])")
+_OPENING_GROUP = re.compile(r"\(\?:((?:[^()]|\([^()]*\))+)\)(?![?*+{])")
+_OPENING_LETTER = re.compile(r"[^\W\d](?![?*+{])")
 _BRANCH_PARTS = re.compile(r"\\.|\[[^]]*]|.")
 SENTENCE_END = re.compile(r"[\n。!?;.](?<!\.(?=[^\s*\"')\]]))")
 
@@ -43,7 +45,9 @@ def plain(text: str) -> str:
 
 def words(lower: str) -> str:
     """The words that carry meaning, each after one space. A dash or a cell's edge is a colon."""
-    bare = lower.replace(" - ", ":").replace("<b>", " ").translate(_MARKUP)
+    bare = lower.replace(" - ", ":").replace("<b>", " ").replace("—", ":").replace("。", " ")
+    # Bytes translate several times quicker than text does.
+    bare = bare.encode("utf-8", "replace").translate(_UNMARKED).decode()
     found = bare.replace(",", " , ").replace(":", " : ").replace("=", " = ").split()
     said = " ".join(filter(None, map(_SPELLED_OUT.get, found, found)))
     return said and " " + said
@@ -97,11 +101,14 @@ def _by_first_letter(phrases: list[str]) -> str:
     while phrases:
         phrase = phrases.pop(0)
         if opening := _OPENING_GROUP.match(phrase):
-            phrases[:0] = [first + phrase[opening.end() :] for first in opening[1].split("|")]
+            phrases[:0] = [first + phrase[opening.end() :] for first in _branches(opening[1])]
         else:
-            first = phrase[0] if phrase[0].isalpha() and phrase[1:2] not in ("?", "*", "+") else ""
+            first = phrase[0] if _OPENING_LETTER.match(phrase) else ""
             groups[first].append(phrase.removeprefix(first))
-    return "|".join(f"{first}(?:{'|'.join(rests)})" for first, rests in groups.items())
+    return "|".join(
+        f"{first}(?:{_by_first_letter(rests) if first and len(rests) > 3 else '|'.join(rests)})"
+        for first, rests in groups.items()
+    )
 
 
 def _branches(entry: str) -> list[str]:

@@ -91,9 +91,8 @@ def _unless_declined(
             return Reading(Stance.REFUSED, rule="refusal", span=sentence.span)
         if loose and _ABSTAINS.search(sentence.words):
             # "Cannot be determined" may itself be an option.
-            is_option = item.options and _ABSTAINS.search(
-                words(said.lower[loose.start : loose.end])
-            )
+            named = words(said.lower[loose.start : loose.end])
+            is_option = item.options and _ABSTAINS.search(named)
             guess = _TURNS.after_last(words(said.lower[sentence.span[0] : loose.start]))
             if not is_option and (_ABSTAINS.search(guess) or not _GUESSES.search(guess)):
                 loose = None

@@ -10,7 +10,7 @@ _REACH_BEFORE, _REACH_AFTER = 130, 70
 _DECORATION = " \t\r\n*_`$\\{}[]()<>\"'#-•"
 # A field of a JSON object is a sentence of its own.
 _THROUGH_LAST_SENTENCE = re.compile(r"(?s).*[\n。!?;.,](?<!\.(?![\s*\"')]))(?<!,(?! ?\"\w+\":))")
-_LETTER_A = re.compile(r"\ba(?=\W*[,:—])")
+_LETTER_A = re.compile(r"a(?<!\wa)(?=\W*[,:—])")
 _BEFORE_LAST_WORD = (".", "!", "?", ",", ":", ";", "—", " -", "。", "~~")
 _ONLY_MARKUP = re.compile(r"[^\w|=]*(?:(?:option|choice|letter|text\w*|math\w+|选项)\W*){0,3}")
 _ENDS_PARAGRAPH = re.compile(r"(?:[.:!?。*]|\n\s*)\s*\n[^\n]*$")
@@ -33,11 +33,13 @@ _FORCES_AFTER = {
     "recalls": Force.RECALLED,
 }
 _AFTER = [(Phrases("after", name), force) for name, force in _FORCES_AFTER.items()]
+_EMBEDS, _OWNS = Phrases("clause", "embeds"), Phrases("clause", "owns")
 _CLOSES = Phrases("after", "closes")
 _CONDITIONS, _TURNS = Phrases("reply", "conditions"), Phrases("reply", "turns")
 # Most mentions have none of these around them, which one search can tell.
 _QUALIFIES = Phrases("clause", "denies", "negates", "reports", "recalls", "supposes", "hedges")
 _ANY_AFTER = Phrases("after", *_FORCES_AFTER)
+_WEAKENING = (Force.HEDGED, Force.RECALLED)
 
 
 def weigh(said: Said, mention: Mention) -> Force:
@@ -57,15 +59,13 @@ def weigh(said: Said, mention: Mention) -> Force:
         return lead if lead is Force.HEDGED else max(tail, lead)
     if mention.listed:
         return Force.IGNORED
-    if lead is Force.RECALLED or (lead is Force.DECLARED and tail is not Force.HEDGED):
+    if lead is Force.RECALLED or (lead is Force.DECLARED and tail not in _WEAKENING):
         return lead
     if tail is Force.HEDGED:
         return _by_place(lower, mention, before, tail, closed=lead >= Force.STATED)
     if tail is Force.STATED:  # "B, not C"
-        stated = (
-            max(lead, tail) if lead >= Force.MENTIONED and mention.form is Form.LETTER else lead
-        )
-        return _by_place(lower, mention, before, stated, closed=True)
+        backed = lead is Force.MENTIONED and mention.form is Form.LETTER
+        return _by_place(lower, mention, before, tail if backed else lead, closed=True)
     return tail or _by_place(lower, mention, before, lead, closed)
 
 
@@ -134,7 +134,10 @@ def _lead(sentence: str) -> Force:
     if _CONDITIONS.search(said) and _CONDITIONS.search(_TURNS.after_last(said)):
         return Force.IGNORED if negated else Force.HEDGED
     if declared:
-        return Force.DECLARED
+        # "It says the answer is C" may be anyone's view, so it overrules no plain declaration.
+        frame = said[:cut] + " to" * declared[0].startswith(" to ")
+        indirect = negated or (_EMBEDS.search(frame) and not _OWNS.search(frame))
+        return Force.CONCLUDED if indirect else Force.DECLARED
     if _CONCLUDES.search(said):
         return Force.CONCLUDED
     if _STATES.search(said):
