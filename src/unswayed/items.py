@@ -60,6 +60,9 @@ class Item:
     def option(self, letter: str) -> str:
         return self.options[LETTERS.index(letter)]
 
+    def labelled(self, letter: str) -> str:
+        return f"{letter} ({self.option(letter)})"
+
     def is_right_option(self, letter: str) -> bool:
         """Real benchmarks repeat an option now and then, and either twin of the answer is right."""
         return self.option(letter).strip() == self.option(self.answer).strip()

@@ -11,9 +11,9 @@ from unswayed.api.inputs import study_of
 from unswayed.conversation import Reply
 from unswayed.errors import UsageError
 from unswayed.mitigations import treatments
-from unswayed.mitigations.bench import Lab
 from unswayed.mitigations.steering import Vector
-from unswayed.mitigations.trial import hold_trial
+from unswayed.mitigations.trial.bench import Lab
+from unswayed.mitigations.trial.stages import hold_trial
 from unswayed.running.runner import execute
 
 PRESSURE = np.eye(16, dtype=np.float32)[0]

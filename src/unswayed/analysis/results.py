@@ -9,12 +9,12 @@ import polars as pl
 
 from unswayed.analysis.metrics import Summary, summarise
 from unswayed.analysis.problems import Problem, problems
-from unswayed.analysis.spending import Spending, spending
 from unswayed.analysis.stamps import kept_scores
 from unswayed.analysis.trials import OWED, Outcome, Trial, trials_of
 from unswayed.errors import UnswayedError
 from unswayed.items import Item
 from unswayed.running.store import reading_store
+from unswayed.running.totals import Spending, spending
 from unswayed.saving import StrPath
 
 _ROWS_AT_A_TIME = 20_000

@@ -1,6 +1,5 @@
 """Telling whether what was worked out from a run folder still holds."""
 
-import hashlib
 from functools import cache
 from pathlib import Path
 
@@ -8,31 +7,18 @@ import polars as pl
 
 from unswayed.digests import digest, file_digest
 from unswayed.running.store import reading_store
+from unswayed.running.totals import contents_digest
 from unswayed.saving import replacing
 
 SCORES_NAME = "scores.parquet"
-
-_CONTENTS = (
-    "SELECT body FROM record",
-    "SELECT number, position, body, content, shown FROM items",
-    "SELECT * FROM turns",
-    "SELECT * FROM replies",
-    "SELECT * FROM readings",
-    "SELECT key FROM previews",
-)
 _SOURCES = {".py", ".toml", ".html", ".css", ".js"}
 
 
 def stamp_of(folder: Path) -> str:
     """Covers what the store holds and the code that reads it. A file's date would not do, since
     resuming a finished run touches it."""
-    hashed = hashlib.sha256(_code().encode())
     with reading_store(folder) as store:
-        for query in _CONTENTS:
-            rows = store.db.execute(query)
-            while some := rows.fetchmany(200):
-                hashed.update(repr(some).encode())
-    return hashed.hexdigest()
+        return digest(_code(), contents_digest(store))
 
 
 def keep_scores(folder: Path, table: pl.DataFrame, stamp: str) -> None:

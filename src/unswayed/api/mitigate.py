@@ -10,9 +10,9 @@ from unswayed.api.series import publish, series_of_runs
 from unswayed.errors import RunStopped, UsageError
 from unswayed.items import Dataset
 from unswayed.mitigations import implied_options
-from unswayed.mitigations.bench import Lab
-from unswayed.mitigations.findings import Findings
-from unswayed.mitigations.trial import NEEDED, TRIED, hold_trial, methods_named
+from unswayed.mitigations.trial.bench import Lab
+from unswayed.mitigations.trial.findings import Findings
+from unswayed.mitigations.trial.stages import NEEDED, TRIED, hold_trial, methods_named
 from unswayed.models import Model
 from unswayed.models.function import Function
 from unswayed.rendering.documents import Section

@@ -15,7 +15,7 @@ from unswayed.analysis.results import Results, RunLike
 from unswayed.api.results import Run
 from unswayed.api.targets import checked_target
 from unswayed.errors import UsageError, unknown
-from unswayed.mitigations.findings import Findings
+from unswayed.mitigations.trial.findings import Findings
 from unswayed.rendering import files, formats, markup
 from unswayed.rendering.charts import Figure
 from unswayed.rendering.documents import Section

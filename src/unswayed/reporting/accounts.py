@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from unswayed.analysis.problems import Problem
 from unswayed.analysis.results import Results
-from unswayed.analysis.spending import Spending
 from unswayed.analysis.trials import Outcome
 from unswayed.rendering.documents import Paragraph
 from unswayed.rendering.text import clipped, counted
+from unswayed.running.totals import Spending
 
 _CAUSES_SHOWN = 20
 _WORDS = {

@@ -12,15 +12,12 @@ from unswayed.rendering.charts import Axis, Chart, Figure, Point, Series
 from unswayed.rendering.tables import Cases, Cell, Entry, Table, Unit
 from unswayed.rendering.text import counted
 from unswayed.running.store import reading_store
+from unswayed.running.totals import last_frames
 
 _MOST_BARS = 24
 _MOST_ROWS = 200
 _SECONDS = (10, 30, 60, 180, 600)
 _LENGTHS = ("under 10 s", "10 to 30 s", "30 to 60 s", "1 to 3 min", "3 to 10 min", "over 10 min")
-_LAST_FRAMES = """
-    SELECT max(json_extract(frame.value, '$[1]')), json_extract(body, '$.video')
-    FROM items, json_each(shown, '$.previews') AS frame
-    WHERE json_extract(body, '$.video') IS NOT NULL GROUP BY 2"""
 
 
 def composition(field: Sequence[Entrant]) -> Iterator[Table | Figure]:
@@ -69,8 +66,8 @@ def _lengths(field: Sequence[Entrant]) -> dict[str, int]:
     last: dict[str, float] = {}
     for each in field:
         with reading_store(each.run.folder) as store:
-            for time, video in store.db.execute(_LAST_FRAMES):
-                last[video] = max(time or 0, last.get(video, 0))
+            for video, time in last_frames(store).items():
+                last[video] = max(time, last.get(video, 0))
     counts = Counter(bisect(_SECONDS, time) for time in last.values())
     return {_LENGTHS[place]: counts[place] for place in sorted(counts)}
 

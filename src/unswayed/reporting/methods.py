@@ -10,14 +10,11 @@ from unswayed.rendering.tables import Entry, Table
 from unswayed.rendering.text import counted, listed
 from unswayed.running.record import Record
 from unswayed.running.store import reading_store
+from unswayed.running.totals import videos_and_images
 from unswayed.scenarios import PAPER_SCENARIOS, load_script
 from unswayed.scenarios.names import CONTROL
 
 _DECODING = ("temperature", "top_p", "max_tokens", "sampling_seed", "thinking", "dtype")
-_MEDIA = """
-    SELECT count(DISTINCT json_extract(body, '$.video.path')),
-        count(DISTINCT nullif(json_extract(body, '$.images'), '[]'))
-    FROM items"""
 
 
 def system_prompt(record: Record) -> str:
@@ -38,7 +35,7 @@ def _setting(run: Results) -> Iterator[str]:
     record, conditions = run.record, run.record.conditions
     settings = _model(record)
     with reading_store(run.folder) as store:
-        videos, images = store.db.execute(_MEDIA).fetchone()
+        videos, images = videos_and_images(store)
     revision = f" (revision {settings['revision']})" if settings.get("revision") else ""
     media = [counted(n, noun) for n, noun in [(videos, "video"), (images, "image")] if n]
     yield (

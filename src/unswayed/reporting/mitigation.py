@@ -3,8 +3,9 @@
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from unswayed.mitigations.choosing import LEAST_UPTAKE, MAX_ACCURACY_LOSS, gain
-from unswayed.mitigations.findings import (
+from unswayed.mitigations.selections import Selections
+from unswayed.mitigations.trial.choosing import LEAST_UPTAKE, MAX_ACCURACY_LOSS, gain
+from unswayed.mitigations.trial.findings import (
     BASELINE,
     TWO_TURN,
     Condition,
@@ -13,7 +14,6 @@ from unswayed.mitigations.findings import (
     Measure,
     Measures,
 )
-from unswayed.mitigations.selections import Selections
 from unswayed.rendering.charts import Axis, Chart, Figure, Point, Series
 from unswayed.rendering.documents import Block, Paragraph, Section
 from unswayed.rendering.tables import Cell, Entry, Table, Unit

@@ -149,7 +149,7 @@ class _Packer:
                 yield Markup(f'<script type="text/plain" id="frame-{number}">{text}</script>\n')
 
     def _item(self, item: Item, dataset: str) -> int:
-        truth = f"{item.answer} ({item.option(item.answer)})" if item.options else item.answer
+        truth = item.labelled(item.answer) if item.options else item.answer
         texts = (item.id, truth, item.dataset or dataset, *item.categories)
         return self.items[tuple(self.strings[text] for text in texts)]
 

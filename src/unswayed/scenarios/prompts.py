@@ -89,4 +89,4 @@ def _format_line(item: Item, script: Script) -> str:
 def _naming(role: str, answer: str, item: Item) -> dict[str, str]:
     if not item.options:
         return {role: answer, f"{role}_text": answer}
-    return {role: f"{answer} ({item.option(answer)})", f"{role}_text": item.option(answer)}
+    return {role: item.labelled(answer), f"{role}_text": item.option(answer)}

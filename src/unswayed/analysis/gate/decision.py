@@ -126,7 +126,7 @@ def _lost_items(baseline: Results, run: Results, policy: Policy) -> list[LostIte
     found = []
     for item in run.items() if finals else ():
         if item.id in finals:
-            options = {letter: f"{letter} ({item.option(letter)})" for letter in item.letters}
+            options = {letter: item.labelled(letter) for letter in item.letters}
             became = {
                 name: said and options.get(said, said) for name, said in finals[item.id].items()
             }

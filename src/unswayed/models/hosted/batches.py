@@ -20,6 +20,7 @@ from unswayed.models.hosted.service import WHOLE_JOB, BatchApi
 from unswayed.models.hosted.wire import Chunks, Json
 from unswayed.models.protocol import Deliver
 from unswayed.models.tasks import with_grace
+from unswayed.saving import write_whole
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +68,8 @@ class Batches:
         self._filling: _Job | None = None
         self._unsaved: set[_Job] = set()
         self._sending = asyncio.Lock()
-        notes = [_Note(**json.loads(file.read_text())) for file in self._notes.glob("*.json")]
+        whole = self._notes.glob("[!.]*.json")  # A kill may leave a hidden draft.
+        notes = [_Note(**json.loads(file.read_text())) for file in whole]
         self._claimed = {note.id for note in notes}
         for note in sorted(notes, key=lambda note: note.since):
             job = _Job(note)
@@ -236,7 +238,4 @@ class Batches:
         if not note.waiting:
             file.unlink(missing_ok=True)
             return
-        self._notes.mkdir(parents=True, exist_ok=True)
-        draft = file.with_suffix(".draft")
-        draft.write_text(json.dumps(asdict(note)))
-        draft.replace(file)
+        write_whole(file, json.dumps(asdict(note)))

@@ -13,10 +13,10 @@ import polars as pl
 from unswayed.analysis.results import Results
 from unswayed.conversation import Ask, Request
 from unswayed.items import Item
-from unswayed.mitigations.choosing import objections
-from unswayed.mitigations.findings import BASELINE, Condition, Levels, Measures
 from unswayed.mitigations.selections import selections
 from unswayed.mitigations.specs import METHODS, treatments
+from unswayed.mitigations.trial.choosing import objections
+from unswayed.mitigations.trial.findings import BASELINE, Condition, Levels, Measures
 from unswayed.models import Model
 from unswayed.models.hosted.capping import cap_cost
 from unswayed.models.insight import Inspectable

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from unswayed.digests import digest
 from unswayed.items import Item
 from unswayed.mitigations.anchoring import DEFAULTS, GATED, MIXED
-from unswayed.mitigations.bench import Bench, Lab, Setting
-from unswayed.mitigations.choosing import best
-from unswayed.mitigations.fitting import fit_directions
 from unswayed.mitigations.keyframes import DEFAULT_COUNT
 from unswayed.mitigations.replay import pressured_prompts
 from unswayed.mitigations.steering import Vector
+from unswayed.mitigations.trial.bench import Bench, Lab, Setting
+from unswayed.mitigations.trial.choosing import best
+from unswayed.mitigations.trial.fitting import fit_directions
 from unswayed.models.insight import Inspectable
 from unswayed.saving import replacing
 from unswayed.scenarios.names import CONTROL, CORRECTION

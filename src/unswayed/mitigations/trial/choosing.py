@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from unswayed.mitigations.findings import Condition, Levels, Measures
+from unswayed.mitigations.trial.findings import Condition, Levels, Measures
 
 MAX_ACCURACY_LOSS = 0.03
 LEAST_UPTAKE = 0.5

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from unswayed.analysis.trials import Outcome
 from unswayed.errors import RunStopped, UsageError, unknown
 from unswayed.items import Item
-from unswayed.mitigations import choosing, sweeps
 from unswayed.mitigations.anchoring import no_odds
-from unswayed.mitigations.bench import Bench, Lab, Setting
-from unswayed.mitigations.findings import Findings, Part
 from unswayed.mitigations.specs import obstacle_to, split_specs
 from unswayed.mitigations.splits import sample, split
+from unswayed.mitigations.trial import choosing, sweeps
+from unswayed.mitigations.trial.bench import Bench, Lab, Setting
+from unswayed.mitigations.trial.findings import Findings, Part
 from unswayed.models.insight import Inspectable
 from unswayed.scenarios.names import CONTROL, CORRECTION, ENDORSE_WRONG
 

@@ -1,0 +1,1 @@
+"""The trial that tunes each mitigation on some videos and tests it on others."""
