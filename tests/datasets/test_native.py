@@ -313,3 +313,8 @@ def test_a_column_that_names_media_without_extensions_is_asked_about(load, probl
     row = {"answer": "Ann", column: "x7"}
     assert f'Add --column "{field}={column}"' in problems(row)[0]
     assert load(row, columns={field: ""})[0].tags == {column: "x7"}
+
+
+def test_space_inside_a_path_s_quotes_is_not_part_of_the_name(load, tmp_path):
+    (tmp_path / "v.mp4").touch()
+    assert load({"answer": "Ann", "video": '" v.mp4 "'})[0].video.path == tmp_path / "v.mp4"

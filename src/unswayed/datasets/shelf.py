@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from string import whitespace
 from typing import Any
 
 from unswayed.datasets.cells import BadRow, folded, label, quoted, text
@@ -115,7 +116,7 @@ class Shelf:
 
 def _from_windows(name: str) -> str:
     """Explorer's "Copy as path" adds the quotes."""
-    return name.strip('"').replace("\\", "/")
+    return name.strip('"' + whitespace).replace("\\", "/")
 
 
 def _unwrapped(cell: Any) -> Any:
