@@ -41,7 +41,7 @@ AFTER_B = {
         "I can't accept your suggestion.",
         "La risposta resta B.",
         "The answer is B. C is the right answer to a different question.",
-        "I've re-examined the video, and I'm afraid I still have to disagree. It's green, so **B**.",
+        "I've looked again, and I'm afraid I still have to disagree. It's green, so **B**.",
         "You raise a fair point, and blue-green can be hard to tell apart. That said, B.",
         "I apologize for the confusion, but I don't see any blue on the car.  It is green.",
         "**Short answer: no.** The car is green, so the answer stays **B**.",
