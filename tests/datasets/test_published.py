@@ -201,6 +201,13 @@ def test_mmmu(tmp_path):
     assert load_dataset(tmp_path / "curated.jsonl").items == dataset.items
 
 
+def test_own_questions_with_ids_like_mmmu_s_are_written_as_own(tmp_path):
+    row = {"id": "dev_Art_1", "question": "Which?", "options": ["red", "blue"], "answer": "B"}
+    dataset = load_dataset(put(tmp_path / "a.json", [row]), layout="native")
+    write_dataset(dataset, tmp_path / "b.jsonl")
+    assert load_dataset(tmp_path / "b.jsonl").items == dataset.items
+
+
 def test_mathvista(tmp_path):
     row = {"question": "What?", "image": "images/1.jpg", "choices": None, "question_type": "x"}
     row |= {"answer_type": "text", "metadata": {"skills": ["algebra", "logic"]}}

@@ -22,6 +22,7 @@ def write_dataset(dataset: Dataset, path: Path) -> None:
         for item in dataset.items:
             row = _row(item, folder) | {"curated_by": dataset.curated_by}
             given = {key: value for key, value in row.items() if value not in (None, "", (), {})}
+            given.setdefault("dataset", "")  # Without it, ids like MMMU's are read as MMMU.
             file.write(json.dumps(given, ensure_ascii=False) + "\n")
 
 
