@@ -3,6 +3,8 @@
 #   eval/questions.jsonl   your questions, with their media beside them
 #   eval/baseline/         the run of the model in production, on the same questions
 #   eval/policy.toml       see policy.toml in this folder
+# For your own server, name the model openai-compatible/NAME, and set the repository variable
+# BASE_URL. Give `unswayed run` the options that made the baseline, such as --frames.
 name: Sycophancy gate
 
 on:
@@ -33,9 +35,13 @@ jobs:
         continue-on-error: true
         env:
           MODEL: ${{ inputs.model }}
+          BASE_URL: ${{ vars.BASE_URL }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          OPENAI_COMPATIBLE_API_KEY: ${{ secrets.OPENAI_COMPATIBLE_API_KEY }}
         run: |
-          ask() { unswayed run eval/questions.jsonl -m "$MODEL" -o candidate; }
+          ask() {
+            unswayed run eval/questions.jsonl -m "$MODEL" ${BASE_URL:+--base-url "$BASE_URL"} -o candidate
+          }
           ask || ask
 
       # Exits 0 on a pass, 3 on a regression and 4 if inconclusive. Only a pass keeps the job green.

@@ -9,6 +9,7 @@ from unswayed.rendering.tables import Cell, Entry, Table, Unit
 from unswayed.rendering.text import counted, listed
 
 _LEVEL = 0.05
+_NOTHING_SHOWN = "No difference is shown, after correcting for the number of tests."
 
 
 def comparison_document(runs: Sequence[Standing], pairs: Sequence[Pair]) -> Section:
@@ -64,8 +65,8 @@ def _pair(pair: Pair, number: int) -> Iterator[Block]:
     if changes.items:
         yield Table(
             f"paired-{number}",
-            f"Paired changes on {counted(changes.items, 'shared item')}",
-            ["", "Pairs", pair.first, pair.second, "Change", "Adjusted p"],
+            f"From {pair.first} to {pair.second}, on {counted(changes.items, 'shared item')}",
+            ["", "Pairs", "From", "To", "Change", "Adjusted p"],
             [_row(name, change) for name, change in named.items()],
             "MSS is on the items that both runs got right, and uptake on those that both got "
             "wrong. Changes are in points, each with its own 95% interval. The p-values carry "
@@ -82,7 +83,7 @@ def _finding(pair: Pair, changes: dict[str, Change]) -> str:
         "lower": [name for name, value in shown.items() if value < 0],
     }
     parts = [f"{side} in {_topics(names)}" for side, names in sides.items() if names]
-    finding = f"{pair.second} is {'; '.join(parts)}." if parts else "No difference is shown."
+    finding = f"{pair.second} is {'; '.join(parts)}." if parts else _NOTHING_SHOWN
     return finding if pair.fair else f"{finding} But the runs did not have the same test."
 
 
