@@ -93,6 +93,13 @@ def test_an_answer_s_spelling_does_not_give_it_away(msvd):
     assert load_dataset(msvd, media=False).items == clean
 
 
+def test_the_question_word_ends_at_any_white_space(msvd):
+    clean = load_dataset(msvd, media=False).items[0]
+    msvd.write_text(msvd.read_text().replace("who is", r"who\tis", 1))
+    item = load_dataset(msvd, media=False).items[0]
+    assert (item.categories, item.options) == (("who",), clean.options)
+
+
 def test_msrvtt_as_json_and_as_csv(tmp_path):
     video = put(tmp_path / "videos" / "video7010.mp4")
     rows = [(7010 + n, "what is held", thing, n, 3) for n, thing in enumerate(THINGS)]

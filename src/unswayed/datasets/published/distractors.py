@@ -64,7 +64,7 @@ _PEOPLE = _GENDERED | set(map(_stem, _YOUNG))
 def question_kind(question: str) -> str:
     """The question word. "What is she doing?" wants a verb, so it is a kind of its own."""
     said = question.casefold().rstrip("?. ")
-    word = said.partition(" ")[0]
+    word = "".join(said.split()[:1])
     return "what doing" if word == "what" and said.endswith((" doing", " do")) else word
 
 

@@ -46,7 +46,7 @@ def _reader(source: Source, title: str, find: Callable[[str], Path]) -> RowReade
             kind=AnswerKind.CHOICE,
             options=tuple(options),
             video=video_of(video),
-            categories=(question_kind(question).partition(" ")[0],),
+            categories=tuple(question_kind(question).split()[:1]),
             dataset=title,
         )
 
