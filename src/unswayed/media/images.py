@@ -65,7 +65,7 @@ def encode(image: Image.Image, *, lossless: bool) -> tuple[str, bytes]:
 
 @cache
 def _register_heif() -> None:
-    from pi_heif import register_heif_opener  # type: ignore[import-untyped]
+    from pillow_heif import register_heif_opener
 
     register_heif_opener()
 
