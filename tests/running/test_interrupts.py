@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.running.helpers import Scripted, notes, perform, rows, stored_replies, wait_for
-from tests.support import command_environment, command_line, pushover, write_questions
+from tests.support import cli, command_environment, command_line, pushover, write_questions
 from unswayed.analysis.results import Results
 from unswayed.api.run import run
 from unswayed.errors import RunStopped
@@ -50,12 +50,21 @@ def test_a_signal_stops_the_command_cleanly_and_it_resumes(tmp_path, number):
     assert rows(out) == rows(tmp_path / "clean")
 
 
-def test_a_second_signal_breaks_into_a_call_that_blocks(tmp_path):
-    def blocks(messages):
-        for _ in range(2):
-            os.kill(os.getpid(), signal.SIGINT)
-        raise AssertionError("The call went on.")
+def blocks(messages):
+    for _ in range(2):
+        os.kill(os.getpid(), signal.SIGINT)
+    raise AssertionError("The call went on.")
 
+
+def test_a_second_signal_leaves_no_traceback(tmp_path):
+    model = "python/tests.running.test_interrupts:blocks"
+    done = cli("run", write_questions(tmp_path, 1), "-m", model, "-o", tmp_path / "run")
+    assert done.returncode == 1
+    assert "Interrupted" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_a_second_signal_breaks_into_a_call_that_blocks(tmp_path):
     before = signal.getsignal(signal.SIGINT)
     with pytest.raises(RunStopped, match="Interrupted"):
         perform(write_questions(tmp_path, 1), tmp_path / "run", Scripted(blocks))

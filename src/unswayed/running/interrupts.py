@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -23,7 +24,14 @@ def run_until_interrupted(work: Coroutine[Any, Any, Result]) -> Result:
         with asyncio.Runner(loop_factory=lambda: loop) as runner:
             return runner.run(asyncio.wait_for(task, None))
 
-    with _on_signal(lambda: loop.is_closed() or loop.call_soon_threadsafe(task.cancel)):
+    def report(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        # A second signal abandons tasks on purpose, and each would print a traceback.
+        if signals.count < 2:
+            loop.default_exception_handler(context)
+
+    signals = _Signals(lambda: loop.is_closed() or loop.call_soon_threadsafe(task.cancel))
+    loop.set_exception_handler(report)
+    with signals.handled():
         try:
             if not _inside_event_loop():
                 return drive()
@@ -34,25 +42,27 @@ def run_until_interrupted(work: Coroutine[Any, Any, Result]) -> Result:
             raise KeyboardInterrupt from None
 
 
-@contextmanager
-def _on_signal(cancel: Callable[[], object]) -> Iterator[None]:
-    signalled = False
+@dataclass
+class _Signals:
+    cancel: Callable[[], object]
+    count: int = 0
 
-    def handle(*_: object) -> None:
-        nonlocal signalled
-        if signalled:
+    @contextmanager
+    def handled(self) -> Iterator[None]:
+        on_main_thread = threading.current_thread() is threading.main_thread()
+        numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
+        previous = {number: signal.signal(number, self._handle) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in previous.items():
+                signal.signal(number, handler or signal.SIG_DFL)  # None is one that C code set.
+
+    def _handle(self, *_: object) -> None:
+        self.count += 1
+        if self.count > 1:
             raise KeyboardInterrupt
-        signalled = True
-        cancel()
-
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
-    previous = {number: signal.signal(number, handle) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler or signal.SIG_DFL)  # None is one that C code set.
+        self.cancel()
 
 
 def _inside_event_loop() -> bool:
