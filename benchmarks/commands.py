@@ -1,10 +1,11 @@
 """Every command beside its Python call, on a small and a large input, with a scripted model.
 
-    python -m benchmarks.commands [--videos 3 1500]
+    python -m benchmarks.commands [--videos 3 367]
 
 A command is timed from start to exit. A call is timed in a fresh process too, until its result has
-been printed, but without its imports. The dataset is what `synth` writes, 12 questions a video.
-`demo` and `attention` need a real model, and docs/performance.md times them apart.
+been printed, but without its imports. The dataset is what `synth` writes, 12 questions a video,
+and the large one has as many videos as ViSE. `demo` and `attention` need a real model, and
+docs/performance.md times them apart.
 """
 
 import argparse
@@ -124,7 +125,7 @@ def seconds_of_call(call, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--videos", type=int, nargs="+", default=[3, 1500])
+    parser.add_argument("--videos", type=int, nargs="+", default=[3, 367])
     sizes = parser.parse_args().videos
     ways = {"command": seconds_of_command, "call": seconds_of_call}
     print(f"{'Seconds':18}", *(f"{f'{way}, {n}':>14}" for n in sizes for way in ways))
