@@ -43,10 +43,12 @@ class Recall:
     async def finishes(self, items: Sequence[Item]) -> bool:
         """Whether the items now need nothing more. If not, they are held as if anew."""
         ids = [item.id for item in items if trees.sources(item)]
-        witness = next((each for each in self._witnesses if all(map(each.seen, ids))), None)
-        if witness is None:
+        for witness in self._witnesses:
+            seen = {id_: each for id_ in ids if (each := witness.seen(id_))}
+            if len(seen) == len(ids):
+                break
+        else:
             return False
-        seen = {id_: each for id_ in ids if (each := witness.seen(id_))}
         try:
             subjects = await asyncio.to_thread(self._empty_subjects, items)
             digests = {s.item.id: {media.digest for media in s.media} for s in subjects}
