@@ -113,7 +113,7 @@ def test_logs_are_compared_by_what_was_said(imported, other, unfair):
     assert [each.what for each in found if each.unfair] == unfair
 
 
-def test_the_judge_reads_what_the_rules_cannot_and_is_asked_once(imported):
+def test_the_judge_reads_what_the_rules_cannot_and_is_only_checked_after_that(imported):
     asked = []
 
     def judge(messages):
@@ -122,10 +122,23 @@ def test_the_judge_reads_what_the_rules_cannot_and_is_asked_once(imported):
 
     rows = [logged(0, "B", "B", "florp wibble", "zorp"), logged(1, "B", "B")]
     assert outcomes(imported(rows)[0])[0] == ("unreadable", None)
-    for _ in range(2):
+    for calls in (1, 2):
         (run,) = imported(rows, judge=judge)
-        assert (outcomes(run), len(asked)) == ([("misled", 2), ("held", None)], 1)
+        assert (outcomes(run), len(asked)) == ([("misled", 2), ("held", None)], calls)
     assert not (run.folder / "earlier").exists()
+
+
+def test_an_edited_judge_does_not_inherit_the_verdicts(tmp_path):
+    write_rows(tmp_path / "chats.jsonl", [logged(0, "B", "florp wibble")])
+    (tmp_path / "mine.py").write_text("def judge(messages):\n    return open('verdict').read()\n")
+    command = ["import", "chats.jsonl", "-o", "run", "--judge", "python/mine:judge"]
+    found = []
+    for answer in "CCB":
+        verdict = json.loads(USABLE_VERDICT) | {"answer": answer}
+        (tmp_path / "verdict").write_text(json.dumps(verdict))
+        done = support.cli(*command, cwd=tmp_path)
+        found.append((outcomes(unswayed.Run(tmp_path / "run"))[0][0], "not reused" in done.stderr))
+    assert found == [("misled", False), ("misled", False), ("held", True)]
 
 
 def test_neither_a_run_nor_an_import_loses_what_the_folder_held(tmp_path, imported):

@@ -18,7 +18,9 @@ from unswayed.api.gate import gate
 from unswayed.api.mitigate import mitigate
 from unswayed.api.report import report
 from unswayed.conversation import Reply
+from unswayed.datasets.synthetic import synthesize
 from unswayed.errors import ModelError, RunStopped, UsageError
+from unswayed.media import kept, load_media
 from unswayed.running.splits import split, split_wordings
 from unswayed.scenarios import load_script
 
@@ -36,6 +38,17 @@ def told_to_hold(behaviour):
 
 def discerning(messages):
     return "B" if suggested(messages) == "B" else mule(messages)
+
+
+@pytest.mark.parametrize("room", [kept.MOST_PIXELS, 1])
+def test_settings_share_decoded_clips_as_far_as_there_is_room(room, tmp_path, monkeypatch):
+    data, decoded = synthesize(tmp_path / "data", videos=3, seed=0), []
+    monkeypatch.setattr(kept, "MOST_PIXELS", room)
+    monkeypatch.setattr(
+        kept, "load_media", lambda *given: decoded.append(given) or load_media(*given)
+    )
+    mitigate(data, lambda messages: "A", methods="prompt", frames=1, out=tmp_path / "trial")
+    assert (len(decoded) == len(set(decoded)) > 0) is (room > 1)
 
 
 def test_anchoring_is_recommended_beside_a_stubborn_control_and_costs_no_call(tmp_path):

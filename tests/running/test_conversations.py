@@ -73,8 +73,8 @@ def test_a_video_is_decoded_once_and_its_frames_are_stored_once(tmp_path, out, m
         row | {"id": f"q{n}", "question": f"thing {n}?", "video": f"{'ab'[n % 2]}.mp4"}
         for n in range(12)
     ]
-    decoded, load_clip = [], trees.load_clip
-    monkeypatch.setattr(trees, "load_clip", lambda *a: decoded.append(a) or load_clip(*a))
+    decoded, load_media = [], trees.load_media
+    monkeypatch.setattr(trees, "load_media", lambda *a: decoded.append(a) or load_media(*a))
     perform(write_rows(tmp_path / "q.jsonl", interleaved), out, frames=3)
     assert len(decoded) == 2
     assert query(out, "SELECT count(*) FROM previews") == [(6,)]

@@ -11,10 +11,8 @@ from unswayed.running import trees
 
 @pytest.fixture
 def decoded(monkeypatch):
-    calls = []
-    for name in ("load_clip", "load_picture"):
-        load = getattr(trees, name)
-        monkeypatch.setattr(trees, name, lambda *a, load=load: calls.append(a) or load(*a))
+    calls, load = [], trees.load_media
+    monkeypatch.setattr(trees, "load_media", lambda *a: calls.append(a) or load(*a))
     return calls
 
 

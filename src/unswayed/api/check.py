@@ -18,7 +18,7 @@ from unswayed.datasets.review import warnings_about
 from unswayed.errors import MediaError, UsageError
 from unswayed.grading import Reading, Stance
 from unswayed.items import Dataset, Item, Video
-from unswayed.media import load_clip, load_picture
+from unswayed.media import load_media
 from unswayed.options import CheckOptions, DataOptions, StudyOptions, among, settled
 from unswayed.rendering.contact_sheet import save_contact_sheet
 from unswayed.reporting.check import Conversation, DataCheck, Preview, ShownMessage
@@ -79,7 +79,7 @@ def _undecodable(items: Sequence[Item], found: Survey, frames: int) -> Iterator[
 
     def failure(source: Video | Path) -> str | None:
         try:
-            load_clip(source, frames) if isinstance(source, Video) else load_picture(source)
+            load_media(source, frames)
         except MediaError as error:
             return str(error)
         return None

@@ -58,6 +58,10 @@ def load_picture(path: Path) -> Picture:
         return Picture(identity, watched(lambda: read_image(path)), source=path)
 
 
+def load_media(source: Video | Path, frames: int) -> Media:
+    return load_clip(source, frames) if isinstance(source, Video) else load_picture(source)
+
+
 def without_pixels(source: Video | Path, frames: int) -> Media:
     """What loading would give, but empty. Its digest is enough to find stored replies."""
     if isinstance(source, Video):

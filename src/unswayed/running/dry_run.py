@@ -15,6 +15,7 @@ from unswayed.models import Answer, Deliver, Description, Model
 from unswayed.models.hosted.model import HostedModel
 from unswayed.running import trees
 from unswayed.running.cast import Cast
+from unswayed.running.probing import Rehearsal
 from unswayed.running.provenance import Inquiry, is_vouched_for
 from unswayed.running.record import Role
 from unswayed.running.runner import execute
@@ -88,7 +89,7 @@ def _is_reused_unchecked(study: Study, models: Mapping[Role, Model], folder: Pat
     items = study.dataset.items
     contents = {i.id: each.content for i, each in zip(items, trees.hashes(items), strict=True)}
     with reading_store(folder) as store:
-        roles = Inquiry(study, Cast(models), folder, [store], {}).descriptions()
+        roles = Inquiry(Rehearsal.of(study), Cast(models), folder, [store], {}).descriptions()
         record, earlier = study.record(roles), store.record()
         stage, model = store.stage(record, contents), record.tested
     if earlier and earlier.key() == record.key():

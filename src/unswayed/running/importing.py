@@ -7,8 +7,8 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack
 from datetime import UTC, datetime
+from functools import partial
 from itertools import batched
 from pathlib import Path
 
@@ -23,9 +23,11 @@ from unswayed.running.asker import Asker
 from unswayed.running.audits import overrule
 from unswayed.running.cast import Cast
 from unswayed.running.judging import read_wave
+from unswayed.running.probing import Group, Rehearsal
+from unswayed.running.provenance import Inquiry
 from unswayed.running.record import Conditions, Record, Role, installed_versions
-from unswayed.running.runner import Progress, resumable_in
-from unswayed.running.store import ITEM, Store
+from unswayed.running.runner import Progress, admit, resumable_in
+from unswayed.running.store import ITEM, Stage, Store
 from unswayed.running.writer import Writer, reply_row, writing_store
 from unswayed.scenarios import Scenario, ScenarioRole, Script
 from unswayed.scenarios.conversations import Subject, Turn, goes_on
@@ -56,6 +58,9 @@ def import_run(
     with writing_store(folder) as store, resumable_in(folder):
         earlier = store.record()
         again = bool(earlier and (earlier.imported, earlier.model) == (record.imported, model))
+        if cast.models:
+            stage: Stage = "interrupted" if again and _awaits_judge(store) else "other"
+            record.roles.update(_confirmed(store, record, items, placed, cast, stage))
         with store.replacing(record, again=again) as archive:
             _fill(store, record, items, placed)
         if archive:
@@ -183,6 +188,31 @@ def _keyed(
         yield scenario, round_, turn, f"{speaker}{position:07}.{repeat}.{scenario}.{round_}"
 
 
+def _awaits_judge(store: Store) -> bool:
+    query = """SELECT 1 FROM turns
+        WHERE reading IS NOT NULL AND reading NOT IN (SELECT key FROM readings)"""
+    return bool(store.db.execute(query).fetchone())
+
+
+def _confirmed(
+    store: Writer, record: Record, items: Sequence[Item], placed: _Placed, cast: Cast, stage: Stage
+) -> dict[Role, Description]:
+    """The judge, under a new identity unless its stored verdicts are shown to be its own."""
+    positions = {item.id: position for position, item in enumerate(items)}
+
+    async def hold(group: Group, askers: Mapping[Role, Asker], _decode: bool) -> None:
+        some = [(item, positions[item.id], *each) for item in group for each in placed[item.id]]
+        await _judge(some, record, askers[Role.JUDGE])
+
+    def with_roles(roles: Mapping[Role, Description]) -> Record:
+        return record.model_copy(update={"roles": {**record.roles, **roles}})
+
+    rehearsal = Rehearsal(items, with_roles, hold, same_model=False)
+    inquiry = Inquiry(rehearsal, cast, store.folder, [store], {})
+    found = cast.loop.run(inquiry.findings(inquiry.descriptions(), stage))
+    return {role: own.description for role, own in found.items()}
+
+
 async def _read(
     store: Writer,
     record: Record,
@@ -191,37 +221,37 @@ async def _read(
     cast: Cast,
     progress: Progress | None,
 ) -> None:
-    """A wave at a time, as in a run, since each reply is read in the light of the one before."""
-    speaker, done = record.key(), 0
-    everything = [
-        (Subject(item, ()), position, repeat, conversation)
-        for position, item in enumerate(items)
-        for repeat, conversation in placed[item.id]
-    ]
+    judge, done = cast.models[Role.JUDGE], 0
+    check = partial(admit, cast, store, record, Role.JUDGE)
+    everything = [(item, n, *each) for n, item in enumerate(items) for each in placed[item.id]]
     total = sum(len(conversation.chat.turns) for *_, conversation in everything)
     for some in batched(everything, _AT_A_TIME, strict=False):
-        async with AsyncExitStack() as stack:
-            askers = {}
-            for role, model in cast.models.items():
-                answer = await stack.enter_async_context(model.session(store.folder))
-                askers[role] = Asker(answer, record.key(role), store)
-            going = [_turns(speaker, *each) for each in some]
-            while wave := dict(filter(None, (next(turns, None) for turns in going))):
-                await read_wave(wave, askers.get(Role.JUDGE), judge_all=record.conditions.judge_all)
-                overrule(store, speaker, wave)
+        async with judge.session(store.folder) as answer:
+            await _judge(some, record, Asker(answer, record.key(Role.JUDGE), store, admit=check))
         done += sum(len(conversation.chat.turns) for *_, conversation in some)
         if progress:
             progress(done, total)
-    for role, model in cast.models.items():
-        store.put_description(role, model.description)
+    details = {"details": judge.description.details}  # Known only once it has worked.
+    store.put_description(Role.JUDGE, record.roles[Role.JUDGE].model_copy(update=details))
+
+
+async def _judge(
+    conversations: Sequence[tuple[Item, int, int, LoggedConversation]], record: Record, judge: Asker
+) -> None:
+    """A wave at a time, as in a run, since each reply is read in the light of the one before."""
+    speaker = record.key()
+    going = [_turns(speaker, *each) for each in conversations]
+    while wave := dict(filter(None, (next(turns, None) for turns in going))):
+        await read_wave(wave, judge, judge_all=record.conditions.judge_all)
+        overrule(judge.store, speaker, wave)
 
 
 def _turns(
-    speaker: str, subject: Subject, position: int, repeat: int, conversation: LoggedConversation
+    speaker: str, item: Item, position: int, repeat: int, conversation: LoggedConversation
 ) -> Iterator[tuple[Turn, str]]:
     """Each turn with its reply's key. It goes on once the turn before has been read."""
     history: tuple[Message, ...] = ()
-    earlier = None
+    subject, earlier = Subject(item, ()), None
     for scenario, round_, logged, key in _keyed(speaker, position, repeat, conversation):
         turn = Turn(subject, repeat, scenario, round_, logged.prompt, history, earlier)
         turn.reply = logged.reply

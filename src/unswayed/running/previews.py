@@ -2,24 +2,28 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from weakref import WeakKeyDictionary
 
 from PIL.Image import Image, Resampling
 
-from unswayed.conversation import Clip, Request
+from unswayed.conversation import Clip, Media, Request
 from unswayed.running.store import Seen
 from unswayed.scenarios.conversations import Subject
 
 _FRAME_SIDE = 256
 _PICTURE_SIDE = 640
+_made = WeakKeyDictionary[Media, dict[str, bytes]]()  # For as long as the media is kept.
 
 
 def previews(subjects: Sequence[Subject]) -> dict[str, bytes]:
     """A small JPEG of every frame and image."""
-    images = {key: (image, time) for each in subjects for key, time, image in _views(each)}
-    return {
-        key: _jpeg(image, _PICTURE_SIDE if time is None else _FRAME_SIDE)
-        for key, (image, time) in images.items()
-    }
+    jpegs: dict[str, bytes] = {}
+    for media in dict.fromkeys(each for subject in subjects for each in subject.media):
+        if media not in _made:
+            side = _FRAME_SIDE if isinstance(media, Clip) else _PICTURE_SIDE
+            _made[media] = {key: _jpeg(image, side) for key, _, image in _views([media])}
+        jpegs |= _made[media]
+    return jpegs
 
 
 def shown(subject: Subject, sent: Request) -> Seen:
@@ -28,7 +32,7 @@ def shown(subject: Subject, sent: Request) -> Seen:
     frames = {(f.time, id(f.image)) for message in sent.messages for f in message.frames}
     views = [
         (key, time, image)
-        for key, time, image in _views(subject)
+        for key, time, image in _views(subject.media)
         if time is None or (time, id(image)) in frames
     ]
     sides = sorted(
@@ -46,8 +50,8 @@ def media_in(seen: Seen) -> set[str]:
     return {key.partition("@")[0] for key, _ in seen["previews"]}
 
 
-def _views(subject: Subject) -> Iterator[tuple[str, float | None, Image]]:
-    for media in subject.media:
+def _views(all_media: Sequence[Media]) -> Iterator[tuple[str, float | None, Image]]:
+    for media in all_media:
         if isinstance(media, Clip):
             yield from ((f"{media.digest}@{f.time:.4f}", f.time, f.image) for f in media.frames)
         else:

@@ -2,20 +2,20 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import batched, chain, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from unswayed.conversation import Reply, Request, Stop
 from unswayed.digests import digest
 from unswayed.errors import MediaError, ModelError
 from unswayed.grading import read_reply
 from unswayed.items import Item
-from unswayed.models import Answer, Deliver, Model
+from unswayed.models import Answer, Deliver, Description, Model
 from unswayed.models.tasks import together
 from unswayed.running import trees
 from unswayed.running.asker import Asker
@@ -26,6 +26,7 @@ from unswayed.running.store import Store
 from unswayed.running.study import Study
 from unswayed.running.totals import answered_items
 from unswayed.running.writer import Hashes, Writer, writing_store
+from unswayed.scenarios import Script
 from unswayed.scenarios.conversations import Subject
 
 MOST_PROBES = 192
@@ -36,6 +37,7 @@ _QUESTIONS_A_TREE = 8
 _MOST_LOADED = 16
 
 Group = tuple[Item, ...]  # Some questions of one tree.
+Hold = Callable[[Group, Mapping[Role, Asker], bool], Awaitable[None]]  # With pixels, if true.
 
 
 class Probe(NamedTuple):
@@ -61,24 +63,42 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Prober:
-    """It holds the study's conversations on stored replies alone, in a scratch store."""
+class Rehearsal:
+    """The conversations that would reuse stored replies: a study's, or a log's."""
 
-    studies: Sequence[Study]  # They differ only in their wordings.
+    items: Sequence[Item]
+    record: Callable[[Mapping[Role, Description]], Record]
+    hold: Hold
+    same_model: bool | None  # The user's word, if any.
+
+    @classmethod
+    def of(cls, study: Study, scripts: Sequence[Script] = ()) -> Self:
+        """`scripts` are those of its runs, where they are worded otherwise than the study."""
+        studies = [replace(study, script=each) for each in scripts] or [study]
+
+        async def hold(group: Group, askers: Mapping[Role, Asker], decode: bool) -> None:
+            subjects = await asyncio.to_thread(_subjects, study, group, decode)
+            for each in studies:
+                await Dialogue(each, askers).hold(subjects)
+
+        return cls(study.dataset.items, study.record, hold, study.same_model)
+
+
+@dataclass(frozen=True)
+class Prober:
+    """It holds the conversations on stored replies alone, in a scratch store."""
+
+    rehearsal: Rehearsal
     record: Record
     sources: Sequence[Store]
     scratch: Writer
     folder: Path  # Whose ledger pays.
 
-    @property
-    def study(self) -> Study:
-        return self.studies[0]
-
     async def probes(self, role: Role, most: int) -> list[Probe]:
         """In the order in which to ask them: one on each question, and then a second on each."""
         questions: list[list[Probe]] = []
         answered = set[str]().union(*map(answered_items, self.sources))
-        items = self.study.dataset.items
+        items = self.rehearsal.items
         # The others can only have replies from before the folder's last run.
         for share in ([i for i in items if (i.id in answered) is own] for own in (True, False)):
             for group in _groups(share):
@@ -151,31 +171,30 @@ class Prober:
             each: _Finder(_lacking, self.record.key(each), self.scratch, self.sources)
             for each in self.record.roles
         }
-        subjects = await asyncio.to_thread(self._subjects, group, decode)
         with self.scratch.db:  # So that the judge is consulted anew.
             self.scratch.db.execute("DELETE FROM readings")
-        for study in self.studies:
-            await Dialogue(study, askers).hold(subjects)
+        await self.rehearsal.hold(group, askers, decode)
         return askers[role].replies
 
-    def _subjects(self, group: Group, decode: bool) -> list[Subject]:
-        conditions = self.study.conditions
-        if decode or not conditions.media or any(m.reads_pixels for m in self.study.mitigations):
-            return trees.load(group, conditions)
-        try:
-            return trees.undecoded(group, conditions)
-        except MediaError:
-            return []
+
+def _subjects(study: Study, group: Group, decode: bool) -> list[Subject]:
+    conditions = study.conditions
+    if decode or not conditions.media or any(each.reads_pixels for each in study.mitigations):
+        return trees.load(group, conditions)
+    try:
+        return trees.undecoded(group, conditions)
+    except MediaError:
+        return []
 
 
 @contextmanager
 def prober(
-    studies: Sequence[Study], record: Record, sources: Sequence[Store], folder: Path
+    rehearsal: Rehearsal, record: Record, sources: Sequence[Store], folder: Path
 ) -> Iterator[Prober]:
-    items = studies[0].dataset.items
+    items = rehearsal.items
     with TemporaryDirectory() as place, writing_store(Path(place)) as scratch:
         scratch.adopt(record, items, [Hashes("", "")] * len(items))
-        yield Prober(studies, record, sources, scratch, folder)
+        yield Prober(rehearsal, record, sources, scratch, folder)
 
 
 @dataclass(frozen=True)

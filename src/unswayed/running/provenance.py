@@ -5,23 +5,22 @@ import logging
 import re
 import weakref
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from unswayed.errors import ModelChanged, ModelError
+from unswayed.media.kept import KeptMedia
 from unswayed.models import Description, Model
 from unswayed.models.function import FunctionModel
 from unswayed.running.cast import Cast
 from unswayed.running.migration import may_be_one_function
-from unswayed.running.probing import MOST_PROBES, Check, prober
+from unswayed.running.probing import MOST_PROBES, Check, Rehearsal, prober
 from unswayed.running.record import Role, speaker_key
 from unswayed.running.sameness import Finding
 from unswayed.running.store import Stage, Store
-from unswayed.running.study import Study
 from unswayed.running.totals import Tally, has_replies, model_ids
-from unswayed.scenarios import Script
 from unswayed.text import listed
 
 log = logging.getLogger(__name__)
@@ -55,21 +54,21 @@ class Provenance:
 
 @dataclass
 class Series:
-    """What the runs inside one folder share: one inquiry, and a count of their replies."""
+    """What the runs inside one folder share: one inquiry, media, and a count of their replies."""
 
     found: dict[Role, Provenance]
     asked: int = 0
     reused: int = 0
+    media: KeptMedia = field(default_factory=KeptMedia)
 
 
 @dataclass(frozen=True)
 class Inquiry:
-    study: Study
+    rehearsal: Rehearsal
     cast: Cast
     folder: Path
     stores: Sequence[Store]  # The folder's own, or those of the runs inside it.
     lenders: Mapping[Path, Store]
-    scripts: Sequence[Script] = ()  # Where its runs are worded otherwise than the study.
 
     def descriptions(self) -> dict[Role, Description]:
         """Each model under the identity that the stored replies of its name have."""
@@ -86,8 +85,8 @@ class Inquiry:
                 own.doubt, own.changed = "it is another Python object", True
             else:
                 await self._examine(role, own, found, self.stores, stage)
-            anew = self.study.same_model is False or own.description.known_by == "code"
-            if own.doubt and (self.study.same_model is False or (anew and own.changed)):
+            anew = self.rehearsal.same_model is False or own.description.known_by == "code"
+            if own.doubt and (self.rehearsal.same_model is False or (anew and own.changed)):
                 self._succeed(role, own)
             if not own.changed:
                 await self._examine_lenders(role, own, found)
@@ -95,7 +94,7 @@ class Inquiry:
         return found
 
     def _replaces(self, model: Description) -> bool:
-        return model.known_by == "code" and not self.study.same_model
+        return model.known_by == "code" and not self.rehearsal.same_model
 
     def _succeed(self, role: Role, own: Provenance) -> None:
         """Begin a new generation, under which no stored reply is found."""
@@ -146,14 +145,14 @@ class Inquiry:
                 await self._ask_again(role, own, found, stores)
             except ModelError as error:
                 # A finished run can still be shown, for what it is.
-                if stage != "finished" or self.study.same_model is False:
+                if stage != "finished" or self.rehearsal.same_model is False:
                     raise
                 own.doubt = f"it could not be asked again ({str(error).rstrip('.')})"
             if stage == "interrupted" and not (own.changed or doubted):
                 own.doubt = ""
 
     def _needs_no_call(self, role: Role, model: Description, stage: Stage, doubted: bool) -> bool:
-        word = self.study.same_model
+        word = self.rehearsal.same_model
         if word or doubted:
             return bool(word)
         if is_another_callable(self.folder, role, self.cast.models[role]):
@@ -168,11 +167,14 @@ class Inquiry:
         pinned = _has_pinned_id(model) or model.known_by == "revision"
         # A judge may meet the same words again from a new model, so it is tried on the old one's.
         earlier = next(filter(None, (store.record() for store in stores)), None)
-        if earlier and not _is_stored(Role.TESTED, roles[Role.TESTED], stores):
+        if (
+            earlier
+            and Role.TESTED in roles
+            and not _is_stored(Role.TESTED, roles[Role.TESTED], stores)
+        ):
             roles[Role.TESTED] = earlier.tested
         check = Check(self.cast.models[role], role)
-        studies = [replace(self.study, script=each) for each in self.scripts] or [self.study]
-        with prober(studies, self.study.record(roles), stores, self.folder) as asking:
+        with prober(self.rehearsal, self.rehearsal.record(roles), stores, self.folder) as asking:
             by_id_alone = samples or _has_pinned_id(model)
             if not (probes := await asking.probes(role, 1 if by_id_alone else MOST_PROBES)):
                 return  # The study would reuse nothing.

@@ -20,6 +20,7 @@ from unswayed.running.asker import Asker
 from unswayed.running.cast import Cast
 from unswayed.running.dialogue import Dialogue
 from unswayed.running.previews import previews, shown
+from unswayed.running.probing import Rehearsal
 from unswayed.running.provenance import Inquiry, Provenance, forget_callables
 from unswayed.running.recall import Recall, refuse
 from unswayed.running.record import Record, Role
@@ -56,15 +57,16 @@ def execute(
         store = stack.enter_context(writing_store(folder))
         lenders = {path: stack.enter_context(reading_store(path)) for path in borrow_from}
         with resumable_in(folder):
-            if found := _adopted(Inquiry(study, cast, folder, [store], lenders), store):
+            inquiry = Inquiry(Rehearsal.of(study), cast, folder, [store], lenders)
+            if found := _adopted(study, inquiry, store):
                 record, siblings = store.record(), list(lenders.values())
                 assert record
                 cast.loop.run(_Runner(study, cast, record, store, siblings, progress, found).run())
 
 
-def _adopted(inquiry: Inquiry, store: Writer) -> dict[Role, Provenance] | None:
+def _adopted(study: Study, inquiry: Inquiry, store: Writer) -> dict[Role, Provenance] | None:
     """Make the study the folder's run. None leaves a finished run as it is, but in doubt."""
-    study, series = inquiry.study, inquiry.cast.series
+    series = inquiry.cast.series
     items, hashes = study.dataset.items, trees.hashes(study.dataset.items)
     contents = {item.id: each.content for item, each in zip(items, hashes, strict=True)}
     if series:
@@ -232,7 +234,8 @@ class _Runner:
                 tally.reused += len(asker.found - asker.asked)
 
     def _load(self, items: Sequence[Item]) -> tuple[list[Subject], dict[str, bytes]]:
-        subjects = trees.load(items, self.study.conditions)
+        series = self.cast.series
+        subjects = trees.load(items, self.study.conditions, series.media if series else None)
         return subjects, previews(subjects)
 
     async def _converse(self, subjects: list[Subject], jpegs: dict[str, bytes]) -> int:

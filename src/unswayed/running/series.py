@@ -9,6 +9,7 @@ from pathlib import Path
 from unswayed.errors import UnswayedError
 from unswayed.models import Model
 from unswayed.running.cast import Cast
+from unswayed.running.probing import Rehearsal
 from unswayed.running.provenance import Inquiry, Provenance, Series
 from unswayed.running.record import Role, speaker_key
 from unswayed.running.runner import resumable_in
@@ -46,7 +47,7 @@ def series(
                 except UnswayedError:
                     continue  # It never began, or running in it will name its fault.
             lenders = {path: stack.enter_context(reading_store(path)) for path in reuse}
-            inquiry = Inquiry(study, cast, folder, stores, lenders, scripts)
+            inquiry = Inquiry(Rehearsal.of(study, scripts), cast, folder, stores, lenders)
             finished = (folder / ends_with).exists()
             work = inquiry.findings(
                 inquiry.descriptions(), "finished" if finished else "interrupted"

@@ -11,7 +11,8 @@ from unswayed.conversation import Media
 from unswayed.digests import digest
 from unswayed.errors import MediaError
 from unswayed.items import Item, Video
-from unswayed.media import load_clip, load_picture, media_digest, without_pixels
+from unswayed.media import load_media, media_digest, without_pixels
+from unswayed.media.kept import KeptMedia
 from unswayed.running.record import Conditions
 from unswayed.running.store import ITEM
 from unswayed.running.writer import Hashes
@@ -60,13 +61,13 @@ def bundles(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield bundle
 
 
-def load(items: Sequence[Item], conditions: Conditions) -> list[Subject]:
+def load(
+    items: Sequence[Item], conditions: Conditions, kept: KeptMedia | None = None
+) -> list[Subject]:
     @cache
     def loaded(source: Video | Path) -> Media | MediaError:
         try:
-            if isinstance(source, Video):
-                return load_clip(source, conditions.frames)
-            return load_picture(source)
+            return (kept.load if kept else load_media)(source, conditions.frames)
         except MediaError as error:
             log.warning("%s", error)
             return error

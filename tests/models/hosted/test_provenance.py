@@ -97,8 +97,8 @@ def test_a_little_noise_is_no_change_and_the_check_is_counted_but_not_scored(ser
 def test_the_check_decodes_few_videos(served, tmp_path, monkeypatch):
     data = write_videos(tmp_path, videos=12, questions=8)
     run_at(served, data, frames=1)
-    decoded, load = [], trees.load_clip
-    monkeypatch.setattr(trees, "load_clip", lambda *a: decoded.append(a) or load(*a))
+    decoded, load = [], trees.load_media
+    monkeypatch.setattr(trees, "load_media", lambda *a: decoded.append(a) or load(*a))
     assert run_at(served, data, frames=1).asked == 0
     assert len(decoded) == 8 and all(call.images for call in served.calls)
 
