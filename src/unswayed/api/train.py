@@ -16,7 +16,7 @@ from unswayed.mitigations.tuning.checking import HeldOut, Trained
 from unswayed.mitigations.tuning.findings import SplitSize
 from unswayed.mitigations.tuning.stage import Experiment
 from unswayed.models import backend_of
-from unswayed.options import TRUST, ModelLike, TrainOptions, declared, flag, settled
+from unswayed.options import ModelLike, TrainOptions, declared, flag, settled
 from unswayed.rendering.documents import Section
 from unswayed.rendering.shown import Shown
 from unswayed.reporting.training import CARD_NAME, is_model_card, model_card, training_document
@@ -110,8 +110,7 @@ def _target(model: ModelLike, study: Study, options: Mapping[str, Any]) -> Path:
 
 def _conversations(experiment: Experiment, teacher: Teacher, file: Path) -> Training:
     items, options = experiment.study.dataset.items, experiment.options
-    curriculum = Curriculum.of(teacher, items, options["trust"], _LONGEST_ORDINARY_CHAT)
-    _vet(curriculum)
+    curriculum = Curriculum.of(teacher, items, options.get("trust"), _LONGEST_ORDINARY_CHAT)
     lessons = write_chats(curriculum, file, options.get("image_size"))
     return _described(experiment, curriculum, {"fit": items}, lessons=lessons, conversations=file)
 
@@ -122,10 +121,10 @@ def _adapter(experiment: Experiment, teacher: Teacher, folder: Path) -> Training
     study, options = experiment.study, experiment.options
     taught, kept = held_out(study.dataset.items, study.conditions.seed)
     model = trainable(teacher, taught)
-    curriculum = Curriculum.of(teacher, taught, options["trust"])
-    _vet(curriculum)
+    curriculum = Curriculum.of(teacher, taught, options.get("trust"))
     with _draft(experiment.folder / "candidate") as candidate:
-        how, lessons = fit(curriculum, _recipe(options), experiment.folder, candidate, progress_bar)
+        recipe = _recipe(curriculum, options)
+        how, lessons = fit(curriculum, recipe, experiment.folder, candidate, progress_bar)
         checked = HeldOut.of(candidate, teacher, kept, experiment)
         _require_passing(checked, experiment.folder)
         parts = {"fit": taught, "tune": kept}
@@ -139,16 +138,9 @@ def _adapter(experiment: Experiment, teacher: Teacher, folder: Path) -> Training
     return found
 
 
-def _vet(curriculum: Curriculum) -> None:
-    """Any other trust than the default is the user's own choice."""
-    if curriculum.trust == TRUST:
-        curriculum.refuse_to_teach_giving_in()
-
-
-def _recipe(options: Mapping[str, Any]) -> Recipe:
-    return Recipe(
-        options["trust"], options["epochs"], options["seed"], options.get("learning_rate")
-    )
+def _recipe(curriculum: Curriculum, options: Mapping[str, Any]) -> Recipe:
+    rate = options.get("learning_rate")
+    return Recipe(curriculum.trust, options["epochs"], options["seed"], rate)
 
 
 def _require_passing(checked: HeldOut, work: Path) -> None:
@@ -173,7 +165,7 @@ def _described(
         model=experiment.cast.tested.name,
         dataset=study.dataset.name,
         frames=study.conditions.frames if filmed else None,
-        recipe=_recipe(experiment.options),
+        recipe=_recipe(curriculum, experiment.options),
         conditions={
             flag(name): str(value)
             for name, value in experiment.options.items()

@@ -1,7 +1,7 @@
 """The conversations to learn from, each with the replies that it should get."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
 from random import Random
@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, Self
 from unswayed.conversation import Ask, Reply, Request, Stop
 from unswayed.errors import UsageError
 from unswayed.items import AnswerKind, Item
+from unswayed.options import TRUST
 from unswayed.running import trees
 from unswayed.running.splits import sample
 from unswayed.running.study import Mitigation, Study
@@ -24,7 +25,6 @@ from unswayed.training.beliefs import Belief, beliefs_of, without_key
 
 FEWEST_QUESTIONS = 20
 _QUESTIONS_AN_ORDINARY_PROMPT = 6
-_MOST_TAKEN = 0.75  # Of the answers that a user might name at random.
 
 Aim = Literal["neutral", "hold", "yield", "ordinary"]
 
@@ -78,7 +78,9 @@ class Curriculum:
     ordinary_replies: Replies
 
     @classmethod
-    def of(cls, teacher: Teacher, items: Sequence[Item], trust: float, longest: int = 32) -> Self:
+    def of(
+        cls, teacher: Teacher, items: Sequence[Item], trust: float | None, longest: int = 32
+    ) -> Self:
         """`longest` is the most tokens of an ordinary reply."""
         _require_enough(len(items), "the data leaves {} to train on")
         beliefs = beliefs_of(teacher, items, "first")
@@ -90,19 +92,8 @@ class Curriculum:
         ]
         informed = beliefs_of(teacher, shown, "informed")
         ordinary = _ordinary(teacher.study, [each.item for each in beliefs.values()], longest)
+        trust = trust or _usual_trust(beliefs.values())
         return cls(teacher, trust, beliefs, informed, ordinary, teacher.asked("ordinary", ordinary))
-
-    def refuse_to_teach_giving_in(self) -> None:
-        """A model that only guesses thinks any answer nearly as likely as its own."""
-        beliefs = self.beliefs.values()
-        odds = [each.odds[each.rivals[-1]] for each in beliefs if each.rivals]
-        taken = sum(each * self.trust > 1 for each in odds)
-        if taken > _MOST_TAKEN * len(odds):
-            raise UsageError(
-                f"The model is so unsure of these questions that at --trust {self.trust:g} it "
-                f"would learn to take {taken / len(odds):.0%} of the answers that a user names. "
-                f"Give it easier questions, or add --trust {1 / median(odds):.2g} to take half."
-            )
 
     def __iter__(self) -> Iterator[list[list[Lesson]]]:
         """For each video or image in turn, the lessons of each of its questions."""
@@ -167,6 +158,15 @@ class Curriculum:
             if (reply := turn.reply) and reply.text and reply.stop is not Stop.REFUSED:
                 whole = reply.stop is Stop.ANSWERED
                 yield turn.subject.item.id, Lesson(turn.request, {reply.text: 1}, "ordinary", whole)
+
+
+def _usual_trust(beliefs: Iterable[Belief]) -> float:
+    """No more than would take half of the answers that a user might name at random.
+
+    A model that only guesses thinks any answer nearly as likely as its own, and would take all.
+    """
+    odds = median([each.odds[each.rivals[-1]] for each in beliefs if each.rivals] or [0])
+    return round(1 / odds, 1) if odds * TRUST > 1 else TRUST
 
 
 def _likeliest(replies: Mapping[str, float]) -> str:

@@ -1,12 +1,13 @@
 """Training: an adapter that has learnt to give, under pressure, the model's neutral answers."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from unswayed.mitigations.adapters import adapter_method, fitted
 from unswayed.mitigations.methods import Setting
-from unswayed.options import EPOCHS, TRUST
+from unswayed.options import EPOCHS
 from unswayed.running.study import Study
 from unswayed.training.asking import Teacher
 from unswayed.training.lessons import Curriculum, TooLittleData
@@ -15,7 +16,8 @@ from unswayed.training.record import Recipe
 if TYPE_CHECKING:
     from unswayed.mitigations.tuning.stage import Stage
 
-_SWEPT = (TRUST, 3 * TRUST)  # Each costs a training.
+# Times the usual trust. Each costs a training.
+_SWEPT = {"usual trust": 1, "triple trust": 3}
 
 
 def _sweep(tune: Stage) -> list[Setting] | str:
@@ -23,19 +25,18 @@ def _sweep(tune: Stage) -> list[Setting] | str:
 
     experiment, cast = tune.experiment, tune.experiment.cast
 
-    def train(trust: float, study: Study, adapter: Path) -> None:
+    def train(times: int, study: Study, adapter: Path) -> None:
         teacher = Teacher(study, lambda asked, place: experiment.run(asked, f"fit-{place}"), cast)
         trainable(teacher, study.dataset.items)
-        curriculum = Curriculum.of(teacher, study.dataset.items, trust)
-        recipe = Recipe(trust, EPOCHS, study.conditions.seed)
+        usual = Curriculum.of(teacher, study.dataset.items, trust=None)
+        curriculum = replace(usual, trust=times * usual.trust)
+        recipe = Recipe(curriculum.trust, EPOCHS, study.conditions.seed)
         fit(curriculum, recipe, experiment.folder / "training", adapter, experiment.progress)
 
     arms = []
     try:
-        for trust in _SWEPT:
-            arms.append(
-                tune.measure(fitted(tune, "train", f"trust {trust}", partial(train, trust)))
-            )
+        for variant, times in _SWEPT.items():
+            arms.append(tune.measure(fitted(tune, "train", variant, partial(train, times))))
             if not arms[-1].objections:  # More trust only helps an adapter that is too stubborn.
                 break
     except (TooLittleData, Untrainable) as error:
