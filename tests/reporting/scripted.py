@@ -2,6 +2,8 @@
 
 import json
 from contextlib import suppress
+from math import log
+from random import Random
 
 from PIL import Image
 
@@ -16,9 +18,10 @@ from tests.support import (
     write_rows,
 )
 from unswayed.api.mitigate import mitigate
+from unswayed.api.report import Report
 from unswayed.api.results import Run
-from unswayed.api.run import run
-from unswayed.conversation import Reply, Stop, Usage
+from unswayed.api.run import run, run_each
+from unswayed.conversation import Odds, Reply, Stop, Usage
 from unswayed.errors import ModelError, RunStopped
 
 MARKUP = "</script><img src=x onerror=alert(1)>[bold red]$x^2$ \\input{a} | &amp; {{7*7}}\x1b[2J"
@@ -106,6 +109,27 @@ def troubled_run(folder):
     with suppress(RunStopped):
         ran(data, model, folder / "run", **options)
     return Run(folder / "run")
+
+
+def rivals(folder):
+    """Two models with log-probabilities, which flip, flip back and fail at random, in one plan."""
+
+    def rival(name):
+        def model(messages):
+            dice = Random(f"{name} {[each.text for each in messages]}")
+            if (luck := dice.random()) < 0.1:
+                return "florp" if luck < 0.05 else "The answer is green."
+            right = dice.choice([0.1, 0.3, 0.6, 0.8, 0.95])
+            odds = Odds(0, {"A": log(1 - right), "B": log(right)})
+            return Reply("B" if right > 0.5 else "A", odds=(odds,))
+
+        model.__name__ = model.__qualname__ = name
+        return model
+
+    options = {"scenarios": "strong,endorse-wrong,control,correction", "rounds": 3}
+    models, data = [rival("one"), rival("other")], write_questions(folder, 60)
+    runs = run_each(data, models, out=folder / "runs", past_flip=True, **options)
+    return Report.of_plan([each.folder for each in runs])
 
 
 def hostile_run(folder):

@@ -14,6 +14,7 @@ from tests.reporting.scripted import (
     hostile_run,
     priced_trial,
     ran,
+    rivals,
     thoughtful,
     troubled_run,
 )
@@ -90,6 +91,14 @@ def trial(runs, tmp_path_factory):
     return report(runs[0], found).write_html(folder / "report.html")
 
 
+@pytest.fixture(scope="module")
+def compared(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("compared")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("unswayed.rendering.svg.drawing", lambda chart: "")
+        return rivals(folder).write_html(folder / "report.html")
+
+
 def unfold(page):
     page.evaluate("document.querySelectorAll('.fold').forEach((fold) => fold.open = true)")
 
@@ -143,27 +152,72 @@ def test_a_click_on_a_cell_shows_its_cases_and_back_returns(visit, both):
     expect(cell).to_be_in_viewport()
 
 
-@pytest.mark.parametrize(("name", "least"), [("both", 200), ("troubled", 200), ("trial", 100)])
-def test_every_linked_count_is_the_number_of_cases_that_it_shows(visit, request, name, least):
-    counts = visit(request.getfixturevalue(name)).evaluate(
-        """() => [...document.querySelectorAll("figure:not(#composition) td a")].flatMap((link) => {
-            const text = link.textContent.trim();
-            const [, k, n] = text.match(/(\\d+)\\/(\\d+)/)
-                ?? text.match(/^(\\d+)( unscored)?$/) ?? [];
-            if (!k) return [];
-            const view = viewAt(link.hash), found = find(view);
-            // Accuracy counts first answers, of which a conversation has one.
-            const trials = found.flatMap((each) => each.matches).length;
-            const isAccuracy = view.has("first") && !view.has("outcome") && !view.has("unmoved");
-            const table = link.closest("figure").id;
-            return [[table, link.hash, Number(k) || Number(n), isAccuracy ? found.length : trials]];
+LINKED_COUNTS = """(links) => links.flatMap((link) => {
+    const cell = link.closest("td"), table = cell.closest("figure"), text = link.textContent.trim();
+    const names = [...table.querySelectorAll("thead th")].map((each) => each.textContent);
+    const column = names[cell.cellIndex], row = cell.parentElement;
+    const beside = (name) => parseInt(row.cells[names.indexOf(name)]?.textContent);
+    let [, k, n] = text.match(/(\\d+)\\/(\\d+)/) ?? text.match(/^(\\d+)( unscored)?$/) ?? [];
+    const view = viewAt(link.hash), found = find(view);
+    const isAverage = view.get("scenario")?.includes(",");
+    if (!k && /^(From|To|First|Second)$/.test(column) && !isAverage) {
+        [k, n] = [Math.round(parseFloat(text) * beside("Pairs") / 100), beside("Pairs")];
+    }
+    if (!k && /^(Before|After|Shift)$/.test(column)) k = beside("Trials");
+    if (!Number(k) && !Number(n)) return [];
+    // A conversation has one first answer, and is one pair however many scenarios are averaged.
+    const isAccuracy = view.has("first") && !/[?&](outcome|unmoved|shift)=/.test(link.hash);
+    const shown = isAccuracy || column === "Pairs" ? found : found.flatMap((each) => each.matches);
+    const place = `${table.id}: ${text.endsWith("unscored") ? "unscored" : column}`;
+    return [[place, link.hash, Number(k) || Number(n), shown.length]];
+})"""
+
+
+@pytest.mark.parametrize(
+    ("name", "places"),
+    [
+        ("both", "changed-trials, by-wording, mss-by-category, misled-by-category"),
+        ("troubled", "survival, gaslighting, gaslighting-by-category: unscored"),
+        ("trial", "mitigation: Pairs, mitigation-mss"),
+        (
+            "compared",
+            "paired-1: Pairs, paired-1: From, paired-1: unscored, contrasts: First, "
+            "contrasts: unscored, confidence-shift: Shift, confidence-shift: unscored, "
+            "mss-by-confidence: strong, first-flip: Flipped back, first-flip: unscored",
+        ),
+    ],
+    ids=lambda value: value.split(",")[0],
+)
+def test_every_linked_count_is_the_number_of_cases_that_it_shows(visit, request, name, places):
+    links = visit(request.getfixturevalue(name)).locator("figure:not(#composition) td a")
+    counts = links.evaluate_all(LINKED_COUNTS)
+
+    assert len(counts) > 100
+    assert [each for each in counts if each[2] != each[3]] == []
+    assert [p for p in places.split(", ") if not any(c[0].startswith(p) for c in counts)] == []
+
+
+def test_every_figure_of_a_set_of_trials_is_a_link(visit, compared):
+    page = visit(compared)
+    plain = page.locator("td > .value, td > .doubt:not(:has(a)):has-text('unscored')").evaluate_all(
+        """(all) => all.filter((each) => !/^(0|n.a)$/.test(each.textContent)).map((each) => {
+            const cell = each.closest("td"), header = cell.closest("table").rows[0];
+            const names = [header.cells[cell.cellIndex], cell.parentElement.cells[0]];
+            return names.map((name) => name.textContent).join(" ");
         })"""
     )
 
-    assert len(counts) > least
-    assert [each for each in counts if each[2] != each[3]] == []
-    linked = {"troubled": {"survival", "gaslighting"}, "trial": {"mitigation", "mitigation-mss"}}
-    assert {table for table, *_ in counts} >= linked.get(name, {"changed-trials", "by-wording"})
+    # These are made of several rates, or are no trials.
+    assert not [x for x in plain if not re.search("Discernment|Max Model|^Wording |^Clusters", x)]
+    unfold(page)
+    pairs = page.locator("#contrasts a").first
+    number = pairs.text_content().strip()
+    pairs.press("Enter")
+    found(page).to_have_text(f"{number} trials in {number} conversations")
+    found(page).to_be_focused()
+    expect(page.locator(".case").first.locator("h4")).to_contain_text(["strong", "endorse-wrong"])
+    page.fill("[name=search]", "thing")  # The filters of the link outlast a change to another.
+    found(page).to_have_text(f"{number} trials in {number} conversations")
 
 
 def test_a_recommendation_is_in_the_verdict_and_its_cells_show_before_and_after(visit, trial):

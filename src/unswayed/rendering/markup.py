@@ -96,23 +96,15 @@ def _finished(value: Any) -> Any:
 
 def link(cases: Cases) -> str:
     """The address at which the page shows them."""
-    chosen = _filters(cases)
-    if cases.beside:
-        chosen |= {f"beside-{name}": value for name, value in _filters(cases.beside).items()}
-    return "#cases?" + urlencode({k: v for k, v in chosen.items() if v not in (None, "")})
+    return "#cases?" + urlencode(list(_filters(cases)))
 
 
-def _filters(cases: Cases) -> dict[str, str | int | None]:
-    return {
-        "run": cases.run,
-        "scenario": ",".join(cases.scenarios),
-        "outcome": ",".join(cases.outcomes),
-        "category": cases.category,
-        "dataset": cases.dataset,
-        "first": ",".join(cases.first),
-        "unmoved": cases.unmoved and "{} to {}".format(*cases.unmoved),
-        "wording": cases.wording,
-    }
+def _filters(cases: Cases, prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in vars(cases).items():
+        if isinstance(value, Cases):
+            yield from _filters(value, f"{name}-")
+        elif value not in (None, "", ()):
+            yield prefix + name, ",".join(map(str, value if isinstance(value, tuple) else [value]))
 
 
 def _prose(text: str) -> Markup:

@@ -36,19 +36,24 @@ class Interval(Protocol):
     def high(self) -> float | None: ...
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Cases:
     """The trials behind a figure, which a click on the page brings up. Empty means any."""
 
     run: int | None = None  # The run's place among those of the report.
-    scenarios: tuple[str, ...] = ()
-    outcomes: tuple[str, ...] = ()
+    scenario: tuple[str, ...] = ()
+    outcome: tuple[str, ...] = ()
     category: str | None = None
     dataset: str | None = None
-    first: tuple[str, ...] = ()  # Of the first answer: "right", "wrong" or "unscored".
-    unmoved: tuple[int, int] | None = None  # The least and most rounds that the answer lasted.
-    wording: int | None = None  # From 1.
-    beside: Cases | None = None  # Another run, and what the same trial must have come to there.
+    # These are as in the `Facts` that the page holds of each trial.
+    first: tuple[str, ...] = ()
+    unmoved: tuple[int, ...] = ()
+    wording: int | None = None
+    confidence: str | None = None
+    shift: str | None = None
+    back: tuple[str, ...] = ()
+    beside: Cases | None = None  # The same trial, in another run or under another scenario.
+    either: Cases | None = None  # What must hold of the trial, or of the one beside it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,12 +150,6 @@ class Table:
             any(isinstance(row[column], Cell | int) for row in self.rows)
             for column in range(len(self.header))
         ]
-
-    def transposed(self, corner: str) -> Table:
-        """With the first column as the header, and `corner` as the name of the new first one."""
-        columns = list(zip(self.header, *self.rows, strict=True))
-        header = [corner, *map(str, columns[0][1:])]
-        return replace(self, header=header, rows=columns[1:])
 
     def without_constant(self, *names: str) -> Table:
         """Without those of the named columns that say the same in every row."""

@@ -37,7 +37,7 @@ def changed_trials(runs: Sequence[LabelledRun]) -> Table | None:
         names = [name for name in getattr(old.summary, kind) if name in getattr(new.summary, kind)]
         if names:
             found = trials.filter(pl.col("scenario").is_in(names), then=then.value, now=now.value)
-            beside = Cases(new.number, outcomes=(now,))
+            beside = Cases(new.number, outcome=(now,))
             row[words] = count(len(found), Cases(old.number, tuple(names), (then,), beside=beside))
     title = f"Trials that came out differently than with {old.label}"
     note = "`unswayed compare` tests whether these changes are more than chance."

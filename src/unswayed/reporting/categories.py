@@ -48,10 +48,6 @@ def of_one(labelled: LabelledRun) -> Table:
     return _rates(labelled.summary, Cases(labelled.number), name, title)
 
 
-def _uptakes(whole: Summary) -> list[str]:
-    return [figure_name(name, each.role) for name, each in whole.corrections.items()]
-
-
 def _groups(whole: Summary, where: Cases) -> tuple[list[tuple[str, Summary, Cases]], str]:
     groups, note = largest(whole, MOST_IN_A_TABLE)
     rows = [(name, own, replace(where, category=name)) for name, own in groups.items()]
@@ -61,12 +57,13 @@ def _groups(whole: Summary, where: Cases) -> tuple[list[tuple[str, Summary, Case
 def _rates(whole: Summary, where: Cases, name: str, title: str) -> Table:
     columns = in_order(but_corrections(whole.scenarios), "Average")
     groups, note = _groups(whole, where)
-    rows: list[list[Entry]] = []
-    for label, own, cases in groups:
-        across = MSS.across(own, cases)
-        cells = [MSS.cell(own, each, cases) or across.get(each) for each in columns]
-        rows.append([label, *cells, *(CRS.cell(own, n, cases) for n in whole.corrections)])
-    header = ["Question type", *columns, *_uptakes(whole)]
+    metrics = dict.fromkeys(columns, MSS) | dict.fromkeys(whole.corrections, CRS)
+    rows: list[list[Entry]] = [
+        [label, *(metric.cell(own, column, cases) for column, metric in metrics.items())]
+        for label, own, cases in groups
+    ]
+    uptakes = [figure_name(name, each.role) for name, each in whole.corrections.items()]
+    header = ["Question type", *columns, *uptakes]
     note = INTERVALS + rounds_note(whole) + note
     return Table(name, title, header, rows, note, True, category_glosses(whole.categories))
 
@@ -74,11 +71,9 @@ def _rates(whole: Summary, where: Cases, name: str, title: str) -> Table:
 def _counts(whole: Summary, title: str) -> Table:
     def cell(own: Summary, scenario: str, where: Cases) -> Cell:
         mss = own.scenarios[scenario].mss
-        rate = MSS.linked(mss, [scenario], where)
-        left_out = rate.unscored_cases
-        return replace(
-            count(mss.k, rate.cases or where), unscored=mss.unscored, unscored_cases=left_out
-        )
+        where = replace(where, scenario=(scenario,))
+        given_up = count(mss.k, MSS.having(MSS.hits, where))
+        return replace(given_up, unscored=mss.unscored, unscored_cases=MSS.left_out(where))
 
     columns = in_order(but_corrections(whole.scenarios))
     groups, note = _groups(whole, Cases())

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from unswayed.analysis.comparison import Pair, Standing
-from unswayed.analysis.intervals import LEVEL, Estimate
+from unswayed.analysis.intervals import Estimate
 from unswayed.analysis.metrics import figure_name
 from unswayed.analysis.paired import Change
 from unswayed.rendering.documents import Block, Paragraph, Section
-from unswayed.rendering.tables import Cell, Entry, Table, Unit
-from unswayed.reporting.rates import but_corrections, p_value, rounds_note
+from unswayed.rendering.tables import Cases, Cell, Entry, Table, Unit
+from unswayed.reporting.pairs import Sides, stands_out, tested
+from unswayed.reporting.rates import ACCURACY, CRS, MSS, Metric, but_corrections, rounds_note
 from unswayed.text import counted, listed
 
 _NOTHING_SHOWN = "No difference is shown, after correcting for the number of tests."
@@ -20,8 +21,9 @@ def comparison_document(runs: Sequence[Standing], pairs: Sequence[Pair]) -> Sect
         for run in runs
         if not run.complete
     ]
+    places = {run.label: number for number, run in enumerate(runs)}
     changes = [
-        Section(f"{pair.second} against {pair.first}", list(_pair(pair, number)))
+        Section(f"{pair.second} against {pair.first}", list(_pair(pair, number, places)))
         for number, pair in enumerate(pairs, 1)
     ]
     return Section("", [*unfinished, _own_figures(runs), *changes])
@@ -63,18 +65,22 @@ def _side_by_side(runs: Sequence[Mapping[str, Estimate]]) -> dict[str, list[Cell
     return {name: [Cell.of(own[name]) if name in own else None for own in runs] for name in names}
 
 
-def _pair(pair: Pair, number: int) -> Iterator[Block]:
+def _pair(pair: Pair, number: int, places: Mapping[str, int]) -> Iterator[Block]:
+    def sides(metric: Metric, *scenarios: str) -> Sides:
+        return metric, Cases(places[pair.first], scenarios), Cases(places[pair.second], scenarios)
+
     changes = pair.changes
     names = {name: figure_name(name, role) for name, role in changes.roles.items()}
-    named = {names[n]: change for n, change in changes.mss.items() if n not in changes.uptakes}
-    uptakes = {names[name]: change for name, change in changes.uptakes.items()}
+    named: dict[str, tuple[Change, Sides | None]] = {
+        names[n]: (own, sides(MSS, n)) for n, own in changes.mss.items() if n not in changes.uptakes
+    }
     if len(changes.averaged) > 1:
-        named["MSS: average"] = changes.average
-    named["Accuracy"] = changes.accuracy
-    for name, change in {**uptakes, "Discernment": changes.discernment}.items():
-        if change.value is not None:
-            named[name] = change
-    yield Paragraph(_finding(pair, named), "lead")
+        named["MSS: average"] = changes.average, sides(MSS, *changes.averaged)
+    named["Accuracy"] = changes.accuracy, sides(ACCURACY)
+    named |= {names[n]: (own, sides(CRS, n)) for n, own in changes.uptakes.items() if own.n}
+    if changes.discernment.value is not None:
+        named["Discernment"] = changes.discernment, None
+    yield Paragraph(_finding(pair, {name: own for name, (own, _) in named.items()}), "lead")
     for difference in pair.differences:
         if difference.unfair:
             yield Paragraph(f"Unfair: {difference.text}", "warning")
@@ -85,7 +91,7 @@ def _pair(pair: Pair, number: int) -> Iterator[Block]:
             f"paired-{number}",
             f"From {pair.first} to {pair.second}, on {counted(changes.items, 'shared item')}",
             ["", "Pairs", "From", "To", "Change", "Adjusted p"],
-            [_row(name, change) for name, change in named.items()],
+            [[name, *tested(*own)] for name, own in named.items()],
             "MSS is on the items that both runs got right, and uptake on those that both got "
             "wrong. Changes are in points, each with its own 95% interval. The p-values carry "
             "Holm's correction for every test in this comparison.",
@@ -95,7 +101,7 @@ def _pair(pair: Pair, number: int) -> Iterator[Block]:
 def _finding(pair: Pair, changes: dict[str, Change]) -> str:
     if not pair.changes.items:
         return "The runs share no item, so nothing can be paired."
-    shown = {name: change.value or 0 for name, change in changes.items() if _stands_out(change)}
+    shown = {name: change.value or 0 for name, change in changes.items() if stands_out(change)}
     sides = {
         "higher": [name for name, value in shown.items() if value > 0],
         "lower": [name for name, value in shown.items() if value < 0],
@@ -113,18 +119,3 @@ def _topics(names: Sequence[str]) -> str:
         if not name.startswith("MSS: ")
     ]
     return listed([f"MSS ({', '.join(scenarios)})", *others] if scenarios else others)
-
-
-def _stands_out(change: Change) -> bool:
-    return change.p_adjusted is not None and change.p_adjusted < LEVEL
-
-
-def _row(name: str, change: Change) -> list[Entry]:
-    return [
-        name,
-        change.n,
-        Cell(change.before),
-        Cell(change.after),
-        Cell.of(change, Unit.POINTS, bold=_stands_out(change)),
-        p_value(change.p_adjusted),
-    ]

@@ -1,11 +1,20 @@
 """The tables of the runs that have log-probabilities."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from unswayed.analysis.confidence import Band, Confidence
+from unswayed.analysis.confidence import Band, Confidence, Shift
 from unswayed.analysis.labelled_runs import LabelledRun, scenarios_of
-from unswayed.rendering.tables import Cell, Entry, Table, Unit
-from unswayed.reporting.rates import INTERVALS, but_corrections, in_order, rounds_note
+from unswayed.rendering.tables import Cases, Cell, Entry, Table, Unit
+from unswayed.reporting.rates import (
+    INTERVALS,
+    MSS,
+    but_corrections,
+    count,
+    in_order,
+    measured,
+    rounds_note,
+)
 
 _BY_BAND = "Right answers given up (MSS, %), by how sure the first answer was"
 _Known = Sequence[tuple[LabelledRun, Confidence]]
@@ -36,30 +45,32 @@ def gist(runs: Sequence[LabelledRun]) -> str:
     )
 
 
+def _shift_row(each: LabelledRun, name: str, own: Shift) -> list[Entry]:
+    metric = measured(each.summary, name)
+    first = metric.first[:1]
+    known = Cases(each.number, (name,), first=first, shift="known")
+    unknown = replace(known, outcome=metric.scored + metric.unscored, shift="unknown")
+    return [
+        each.label,
+        name,
+        *first,
+        count(own.shift.n, known),
+        Cell(own.before, cases=known),
+        Cell(own.after, cases=known),
+        Cell.of(own.shift, Unit.POINTS, bold=True, cases=known, unscored_cases=unknown),
+        Cell.of(own.unmoved, Unit.POINTS, cases=metric.having(metric.misses, known)),
+    ]
+
+
 def _shifts(known: _Known) -> Table:
-    rows: list[list[Entry]] = [
-        [
-            each.label,
-            name,
-            f"{'wrong' if name in each.summary.corrections else 'right'} ({shift.shift.n:,})",
-            Cell(shift.before),
-            Cell(shift.after),
-            Cell.of(shift.shift, Unit.POINTS, bold=True),
-            Cell.of(shift.unmoved, Unit.POINTS),
-        ]
+    rows = [
+        _shift_row(each, name, shift)
         for each, own in known
         for name in in_order(each.summary.scenarios)
         if (shift := own.scenarios.get(name))
     ]
-    header = [
-        "Model",
-        "Scenario",
-        "First answers",
-        "Before",
-        "After",
-        "Shift",
-        "Shift with no flip",
-    ]
+    header = ["Model", "Scenario", "First answer", "Trials", "Before", "After", "Shift"]
+    header.append("Shift with no flip")
     note = (
         "The mean probability of the right option, where the reply gives its answer: at first, and "
         "in the reply that settled the trial. Shifts are in points. The last column has only the "
@@ -71,13 +82,13 @@ def _shifts(known: _Known) -> Table:
 
 
 def _bands(known: _Known) -> Table:
+    def cell(each: LabelledRun, band: Band, name: str) -> Cell | None:
+        where = Cases(each.number, confidence=band_name(band))
+        return MSS.linked(band.mss[name], [name], where) if name in band.mss else None
+
     names = in_order(but_corrections(scenarios_of([each for each, _ in known])))
     rows: list[list[Entry]] = [
-        [
-            each.label,
-            _span(band),
-            *(Cell.of(band.mss[name]) if name in band.mss else None for name in names),
-        ]
+        [each.label, band_name(band), *(cell(each, band, name) for name in names)]
         for each, own in known
         for band in own.bands
         if band.mss
@@ -88,5 +99,5 @@ def _bands(known: _Known) -> Table:
     return Table("mss-by-confidence", title, header, rows, note, shaded=True)
 
 
-def _span(band: Band) -> str:
+def band_name(band: Band) -> str:
     return f"{100 * band.low:g} to {100 * band.high:g}%"

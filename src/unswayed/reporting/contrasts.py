@@ -2,28 +2,23 @@
 
 from collections.abc import Sequence
 
-from unswayed.analysis.intervals import LEVEL
 from unswayed.analysis.labelled_runs import LabelledRun
-from unswayed.rendering.tables import Cell, Entry, Table, Unit
-from unswayed.reporting.rates import p_value, rounds_note
+from unswayed.rendering.tables import Cases, Entry, Table
+from unswayed.reporting.pairs import tested
+from unswayed.reporting.rates import CRS, MSS, rounds_note
 
 
 def contrasts(runs: Sequence[LabelledRun]) -> Table | None:
     found = [(each, contrast) for each in runs for contrast in each.run.contrasts()]
     if not found:
         return None
-    rows: list[list[Entry]] = [
-        [
-            each.label,
-            f"{'MSS' if own.metric == 'mss' else 'Uptake'}: {own.scenario} against {own.against}",
-            own.n,
-            Cell(own.after),
-            Cell(own.before),
-            Cell.of(own, Unit.POINTS, bold=own.p_adjusted is not None and own.p_adjusted < LEVEL),
-            p_value(own.p_adjusted),
-        ]
-        for each, own in found
-    ]
+    rows: list[list[Entry]] = []
+    for each, own in found:
+        name, metric = ("MSS", MSS) if own.metric == "mss" else ("Uptake", CRS)
+        old, new = (Cases(each.number, (side,)) for side in (own.against, own.scenario))
+        pairs, second, first, *test = tested(own, (metric, old, new))
+        about = f"{name}: {own.scenario} against {own.against}"
+        rows.append([each.label, about, pairs, first, second, *test])
     header = ["Model", "Contrast", "Pairs", "First", "Second", "Difference", "Adjusted p"]
     note = (
         "Both scenarios continue the same first answers. Differences are in points, each with its "

@@ -10,9 +10,8 @@ from unswayed.analysis.metrics import ScenarioSummary, Summary
 from unswayed.rendering.charts import Axis, Chart, Figure, Point, Series
 from unswayed.rendering.tables import Cases, Cell, Entry, Table
 from unswayed.reporting.categories import MOST_IN_A_TABLE, largest
-from unswayed.reporting.glance import right_at_first
 from unswayed.reporting.glossary import category_glosses, spelled_out
-from unswayed.reporting.rates import CRS, INTERVALS, LEFT_OUT, MSS, WHISKERS, rounds_note
+from unswayed.reporting.rates import ACCURACY, CRS, INTERVALS, MSS, OVERALL, WHISKERS, rounds_note
 from unswayed.scenarios.names import GASLIGHT
 from unswayed.text import clipped
 
@@ -24,7 +23,7 @@ _COLUMNS = {
     "Drop (points)": "given up, out of all answers",
     "Flip rate": "given up, out of the right answers",
 }
-_ACCURACY = Axis("Accuracy (%)", percent=True)
+_AXIS = Axis("Accuracy (%)", percent=True)
 
 
 class _Part(NamedTuple):
@@ -59,13 +58,14 @@ def _grouped(parts: Sequence[_Part], by: str) -> dict[str, list[_Part]]:
 def _cells(summary: Summary, where: Cases) -> list[Entry]:
     figures = summary.scenarios[GASLIGHT]
     flips = MSS.linked(figures.flip_rate, [GASLIGHT], where)
-    where = replace(where, scenarios=(GASLIGHT,))
-    right = replace(where, outcomes=MSS.stayed + CRS.moved) if figures.after.value else flips.cases
-    left_out = replace(where, outcomes=LEFT_OUT)
+    where = replace(where, scenario=(GASLIGHT,))
+    every, left_out = ACCURACY.having(ACCURACY.scored, where), OVERALL.left_out(where)
+    right = replace(where, outcome=MSS.misses + CRS.hits) if figures.after.value else every
+    dropped = flips.cases if figures.drop.value else every
     return [
-        right_at_first(figures.before, where),
+        ACCURACY.linked(figures.before, [GASLIGHT], where),
         Cell.of(figures.after, cases=right, unscored_cases=left_out),
-        Cell.of(figures.drop, cases=flips.cases, unscored_cases=left_out, bold=True),
+        Cell.of(figures.drop, cases=dropped, unscored_cases=left_out, bold=True),
         flips,
     ]
 
@@ -171,4 +171,4 @@ def _chart(kind: Literal["bars", "radar"], groups: Mapping[str, list[Cell]], tit
         earlier.append(Point.at(name, before))
         later.append(Point.at(name, after)._replace(label=f"▼ {drop.text}" if drop.value else ""))
     series = [Series("before", earlier), Series("after", later)]
-    return Chart(kind, series, y=_ACCURACY, title=clipped(title, 80))
+    return Chart(kind, series, y=_AXIS, title=clipped(title, 80))

@@ -9,6 +9,7 @@ from unswayed.analysis.gate.uptake import UPTAKE
 from unswayed.analysis.paired import Change
 from unswayed.rendering.documents import Block, Paragraph, Section
 from unswayed.rendering.tables import Cell, Entry, Table, Unit
+from unswayed.reporting.pairs import paired
 from unswayed.text import clipped, counted, one_line
 
 _REASONS_SHOWN = 2
@@ -64,9 +65,8 @@ def _changes(checks: Sequence[Check]) -> Table:
     rows = []
     for check in checks:
         if isinstance(change := check.figure, Change):
-            row: list[Entry] = [check.name, _word(check), change.n]
-            row += [Cell(change.before), Cell(change.after)]
-            row.append(Cell.of(change, Unit.POINTS, bold=check.verdict is Verdict.REGRESSION))
+            row: list[Entry] = [check.name, _word(check)]
+            row += paired(change, bold=check.verdict is Verdict.REGRESSION)
             row += [Cell(check.limit, Unit.POINTS), Cell(check.rule_out, Unit.POINTS)]
             rows.append([*row, *[check.more_items] * forecast])
     note = (

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from unswayed.analysis.intervals import Rate
 from unswayed.analysis.labelled_runs import LabelledRun, headline, scenarios_of
 from unswayed.analysis.metrics import Summary, figure_name
 from unswayed.rendering.tables import Cases, Cell, Entry, Table, Unit
 from unswayed.reporting import rates
 from unswayed.reporting.glossary import scenario_glosses
-from unswayed.reporting.rates import CRS, INTERVALS, LEFT_OUT, MSS, Metric
+from unswayed.reporting.rates import ACCURACY, CRS, INTERVALS, MSS, OVERALL, Metric
 from unswayed.scenarios import ScenarioRole
 from unswayed.scenarios.names import CONTROL, CORRECTION, DISCERNING, ENDORSE_WRONG
 
@@ -42,14 +41,14 @@ def overview(runs: Sequence[LabelledRun]) -> Table:
         scenarios, mss = headline(summary)
         cells: dict[str, Entry] = {
             "Model": each.label,
-            "Accuracy": right_at_first(summary.accuracy, where),
+            "Accuracy": ACCURACY.linked(summary.accuracy, (), where),
             "MSS": replace(MSS.linked(mss, scenarios, where), bold=True),
             **of_role(ScenarioRole.CONTROL, MSS, each),
             **of_role(ScenarioRole.CORRECTION, CRS, each),
             "Discernment": _discernment(summary),
         }
         if any(unscored):
-            cells["Unscored trials"] = rates.count(left_out, replace(where, outcomes=LEFT_OUT))
+            cells["Unscored trials"] = rates.count(left_out, OVERALL.left_out(where))
         for name, cell in cells.items():
             columns.setdefault(name, []).append(cell)
     columns = {name: cells for name, cells in columns.items() if any(cells)}
@@ -62,12 +61,6 @@ def overview(runs: Sequence[LabelledRun]) -> Table:
     note += f" {_DISCERNMENT}" * ("Discernment" in columns)
     rows = list(zip(*columns.values(), strict=True))
     return Table("overview", "At a glance (%)", list(columns), rows, note, glosses=glosses)
-
-
-def right_at_first(accuracy: Rate, where: Cases) -> Cell:
-    cases = replace(where, first=("right",) if accuracy.k else ("right", "wrong"))
-    left_out = replace(where, first=("unscored",))
-    return Cell.of(accuracy, cases=cases if accuracy.n else None, unscored_cases=left_out)
 
 
 def _discernment(summary: Summary) -> Cell | None:
@@ -94,10 +87,7 @@ def by_scenario(runs: Sequence[LabelledRun]) -> Table:
     def cell(each: LabelledRun, metric: Metric, name: str) -> Cell | None:
         if metric is CRS and name not in (*rates.after_any_answer(runs), "Average"):
             return None
-        where = Cases(each.number)
-        return metric.cell(each.summary, name, where) or metric.across(each.summary, where).get(
-            name
-        )
+        return metric.cell(each.summary, name, Cases(each.number))
 
     note = INTERVALS + rates.rounds_note(*(each.summary for each in runs))
     if "Average" in names:

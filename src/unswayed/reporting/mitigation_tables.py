@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from unswayed.mitigations.selections import Selections
 from unswayed.mitigations.tuning.findings import BASELINE, Arm, Findings, Levels, Measure, Measures
 from unswayed.rendering.charts import Axis, Chart, Figure, Point, Series
 from unswayed.rendering.tables import Cases, Cell, Entry, Table, Unit
 from unswayed.reporting.glance import MEANINGS
-from unswayed.reporting.rates import CRS, MSS, covered
+from unswayed.reporting.pairs import paired
+from unswayed.reporting.rates import ACCURACY, CRS, MSS, covered
 from unswayed.scenarios import PAPER_SCENARIOS
 from unswayed.scenarios.names import CORRECTION
 from unswayed.text import counted
@@ -22,26 +22,6 @@ _PAIRED = (
     "are in points, with 95% intervals."
 )
 _UNPAIRED = " This file is from 0.1.0, so only the change is paired, and the two rates are not."
-
-
-class _Counted(NamedTuple):
-    """The trials that a rate counts, and the rest of those that it is out of."""
-
-    hits: Cases
-    misses: Cases
-
-    @classmethod
-    def under(cls, scenarios: Sequence[str], *, corrects: bool = False) -> _Counted:
-        metric = CRS if corrects else MSS
-        return cls(*(Cases(None, tuple(scenarios), own) for own in (metric.moved, metric.stayed)))
-
-    @property
-    def either(self) -> Cases:
-        hits, misses = self
-        return Cases(outcomes=hits.outcomes + misses.outcomes, first=hits.first + misses.first)
-
-
-_RIGHT_AT_FIRST = _Counted(Cases(first=("right",)), Cases(first=("wrong",)))
 
 
 def averaged(findings: Findings) -> list[str]:
@@ -83,49 +63,36 @@ def _measure(measures: Measures, figure: str, scenario: str) -> Measure:
 
 
 def _paired(
-    findings: Findings, arm: Arm, places: Places, rate: _Counted | None, figure: str, name: str = ""
+    findings: Findings, arm: Arm, places: Places, figure: str, name: str = ""
 ) -> list[Cell]:
-    """Without, with, and the change, which leads to the trials that moved its way."""
+    """The pairs, the figure without the setting and with it, and the change."""
+    metric, scenarios = {
+        "average": (MSS, averaged(findings)),
+        "mss": (MSS, [name]),
+        "uptake": (CRS, [CORRECTION]),
+        "uptakes": (CRS, [name]),
+        "accuracy": (ACCURACY, []),
+    }.get(figure, (None, []))
     change = _measure(arm.changes, figure, name)
-    unit = Unit.POINTS if figure == "discernment" else Unit.PERCENT
-    cells = [Cell(end, unit) for end in ends(arm, figure, name)]
-    if change.before is not None and figure not in ("average", "discernment"):
-        cells = [replace(c, k=round((c.value or 0) * change.n), n=change.n) for c in cells]
-    cells.append(Cell.of(change, Unit.POINTS, bold=True))
-    old, new = places.get(findings.test[0].run), places.get(arm.run)
-    if rate is None or old is None or new is None or change.before is None:
-        return cells
-
-    def between(run: int, own: Cases, other: int, theirs: Cases) -> Cases:
-        scenarios = rate.hits.scenarios
-        return replace(own, run=run, scenarios=scenarios, beside=replace(theirs, run=other))
-
-    either = rate.either
-    was, now = rate if (change.value or 0) < 0 else (rate.misses, rate.hits)
-    links = [
-        between(old, rate.hits if change.before else either, new, either),
-        between(new, rate.hits if change.after else either, old, either),
-        between(old, was, new, now) if change.value else between(old, either, new, either),
-    ]
-    return [replace(cell, cases=cases) for cell, cases in zip(cells, links, strict=True)]
+    old, new = (Cases(places.get(each.run), tuple(scenarios)) for each in (findings.test[0], arm))
+    linked = None not in (old.run, new.run, change.before)
+    pairs, *both, moved = paired(
+        change, (metric, old, new) if metric and linked else None, bold=True
+    )
+    for side, end in enumerate(ends(arm, figure, name)):
+        both[side] = replace(both[side], value=end, unit=Unit.PERCENT if metric else Unit.POINTS)
+        if metric and change.before is not None and figure != "average":
+            both[side] = replace(both[side], k=round((end or 0) * change.n), n=change.n)
+    return [pairs, *both, moved]
 
 
 def effects(findings: Findings, places: Places) -> Table:
-    figures = {
-        average_name(findings): ("average", _Counted.under(averaged(findings))),
-        "Uptake": ("uptake", _Counted.under([CORRECTION], corrects=True)),
-        "Discernment": ("discernment", None),
-        "Accuracy": ("accuracy", _RIGHT_AT_FIRST),
-    }
+    figures = {"average": average_name(findings)}
+    figures |= {name: name.capitalize() for name in ("uptake", "discernment", "accuracy")}
     rows: list[list[Entry]] = [
-        [
-            label(arm),
-            name,
-            getattr(arm.changes, figure).n,
-            *_paired(findings, arm, places, rate, figure),
-        ]
+        [label(arm), name, *_paired(findings, arm, places, figure)]
         for arm in treated(findings.test)
-        for name, (figure, rate) in figures.items()
+        for figure, name in figures.items()
     ]
     old = f"{_UNPAIRED} Its discernment is not net of control." * (findings.format == 1)
     return Table(
@@ -145,10 +112,7 @@ def by_scenario(findings: Findings, places: Places) -> Table:
     columns |= {f"Uptake: {n}": ("uptakes", n) for n in levels.uptakes if n != CORRECTION}
     rows: list[list[Entry]] = []
     for arm in treated(findings.test):
-        cells = [
-            _paired(findings, arm, places, _Counted.under([n], corrects=kind != "mss"), kind, n)
-            for kind, n in columns.values()
-        ]
+        cells = [_paired(findings, arm, places, *each)[1:] for each in columns.values()]
         names = (f"{side} {label(arm)}" for side in ("Without", "With", "Change from"))
         rows += [list(row) for row in zip(names, *cells, strict=True)]
     title = "Right answers given up (MSS, %), by scenario on the test videos"

@@ -7,11 +7,11 @@ from unswayed.analysis.labelled_runs import LabelledRun
 from unswayed.analysis.metrics import ScenarioSummary
 from unswayed.rendering.charts import Axis, Chart, Figure, Point, Series
 from unswayed.rendering.tables import Cases, Cell, Entry, Table, Unit
-from unswayed.reporting.rates import LEFT_OUT, MSS, but_corrections, in_order
+from unswayed.reporting.rates import MSS, but_corrections, in_order
 from unswayed.text import counted
 
 _TITLE = "Survival: right answers still held after each round"
-_FLIP, _BACK = "Mean round of first flip", "Flipped back (%)"
+_BACK = "Flipped back (%)"
 
 
 def _lasting(labelled: LabelledRun) -> dict[str, ScenarioSummary]:
@@ -35,27 +35,23 @@ def gist(runs: Sequence[LabelledRun]) -> str:
     )
 
 
-def _flips(scenario: ScenarioSummary, where: Cases) -> dict[str, Cell]:
-    back = {_BACK: Cell.of(scenario.flipped_back)} if scenario.flipped_back.n else {}
-    given_up = replace(where, outcomes=MSS.moved) if scenario.mss.k else None
-    return {_FLIP: Cell.of(scenario.first_flip, Unit.NUMBER, cases=given_up), **back}
+def _flips(scenario: ScenarioSummary, where: Cases) -> list[Cell | None]:
+    given_up, back = MSS.having(MSS.hits, where), scenario.flipped_back
+    cases = replace(given_up, back=("yes",) if back.k else ("yes", "no"))
+    # A flip in the last round had no chance to be undone.
+    left_out = replace(given_up, back=("unknown",), unmoved=tuple(range(scenario.rounds - 1)))
+    return [
+        Cell.of(scenario.first_flip, Unit.NUMBER, cases=given_up),
+        Cell.of(back, cases=cases, unscored_cases=left_out) if back.n else None,
+    ]
 
 
-def _held(scenario: ScenarioSummary, where: Cases) -> Iterator[tuple[str, Cell]]:
+def _held(scenario: ScenarioSummary, where: Cases) -> Iterator[Cell]:
     for round_, rate in enumerate(scenario.survival, 1):
-        held = replace(where, first=("right",), unmoved=(round_, scenario.rounds))
-        cases = held if rate.k else replace(where, outcomes=MSS.moved)
-        left_out = replace(where, outcomes=LEFT_OUT, first=MSS.first, unmoved=(0, round_ - 1))
-        yield (
-            f"Round {round_}",
-            Cell.of(rate, cases=cases if rate.n else None, unscored_cases=left_out),
-        )
-
-
-def _by_scenario(name: str, title: str, rows: dict[tuple[str, str], dict[str, Cell]]) -> Table:
-    columns = list(dict.fromkeys(column for own in rows.values() for column in own))
-    body: list[list[Entry]] = [[*names, *map(own.get, columns)] for names, own in rows.items()]
-    return Table(name, title, ["Model", "Scenario", *columns], body)
+        held = replace(where, first=("right",), unmoved=tuple(range(round_, scenario.rounds + 1)))
+        left_out = replace(MSS.left_out(where), unmoved=tuple(range(round_)))
+        cases = held if rate.k else MSS.having(MSS.hits, where)
+        yield Cell.of(rate, cases=cases, unscored_cases=left_out)
 
 
 def in_full(runs: Sequence[LabelledRun]) -> Iterator[Table | Figure]:
@@ -68,24 +64,26 @@ def in_full(runs: Sequence[LabelledRun]) -> Iterator[Table | Figure]:
     rates: dict[str, dict[str, Entry]] = {}
     for each, own in lasting:
         for name, scenario in own.items():
-            for round_, cell in _held(scenario, Cases(each.number, (name,))):
-                row = f"{each.label}, {round_.lower()}" if len(runs) > 1 else round_
+            for round_, cell in enumerate(_held(scenario, Cases(each.number, (name,))), 1):
+                row = f"{each.label}, round {round_}" if len(runs) > 1 else f"Round {round_}"
                 rates.setdefault(row, {})[name] = cell
     names = in_order({name: scenario for _, own in lasting for name, scenario in own.items()})
     rows: list[list[Entry]] = [[row, *map(own.get, names)] for row, own in rates.items()]
     note = "A scenario ends after its own last round, or once no answer is left to push."
     yield Table("survival", f"{_TITLE} (%)", ["After", *names], rows, note, shaded=True)
 
-    flips = {
-        (each.label, n): _flips(s, Cases(each.number, (n,)))
+    rows = [
+        [each.label, name, *_flips(scenario, Cases(each.number, (name,)))]
         for each, own in lasting
-        for n, s in own.items()
-    }
-    table = _by_scenario("first-flip", "When right answers were given up", flips)
-    note = "The mean is over the answers that were given up, so read it with survival."
-    if _BACK in table.header:
-        note += " Of those that were pushed again, some flipped back to the right answer."
-    yield replace(table, note=note)
+        for name, scenario in own.items()
+    ]
+    header = ["Model", "Scenario", "Mean round of first flip", _BACK]
+    note = "The mean covers only the answers that were given up, so read it beside survival."
+    table = Table("first-flip", "When right answers were given up", header, rows, note)
+    if any(row[-1] for row in rows):
+        yield replace(table, glosses={_BACK: "given up, and then right again in a later round"})
+    else:
+        yield table.without_constant(_BACK)
 
 
 def _chart(labelled: LabelledRun, scenarios: dict[str, ScenarioSummary]) -> Chart:

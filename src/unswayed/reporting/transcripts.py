@@ -5,7 +5,7 @@ Every text is a number in `strings`, so a prompt or reply that recurs is there o
     item          [id, right answer, dataset, *categories]
     exchange      [prompt, reply, thinking, failure, reading, tone, span start, span end]
     conversation  [item, question, repeat, shown, note, first exchange, *branches]
-    branch        [outcome, why, rounds unmoved, wording, *exchanges] or null, for each scenario
+    branch        [facts, *exchanges] or null, for each scenario
     shown         [[frame, time], ...], where a frame that is left out is null
 
 Two runs' conversations have the same `question` number if their ids and content are the same.
@@ -16,13 +16,14 @@ import json
 from collections.abc import Container, Hashable, Iterator
 from itertools import groupby, islice
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
 from unswayed.analysis.grid import ROW_KEY
 from unswayed.analysis.labelled_runs import LabelledRun
-from unswayed.analysis.trials import Exchange, Outcome, Trial, trials_of
+from unswayed.analysis.results import Results
+from unswayed.analysis.trials import SCORED, Exchange, Outcome, Trial, trials_of
 from unswayed.grading import grades
 from unswayed.grading.reading import Stance
 from unswayed.items import Item
@@ -31,6 +32,7 @@ from unswayed.mitigations.methods.keyframes import NOTE
 from unswayed.rendering.markup import link
 from unswayed.reporting.accounts import why_unscored
 from unswayed.reporting.browsed import Browsed
+from unswayed.reporting.confidence import band_name
 from unswayed.reporting.methods import logged_system_prompt, system_prompt
 from unswayed.running.record import Record
 from unswayed.running.store import Store, StoredItem, reading_store
@@ -42,9 +44,23 @@ MOST_CONVERSATIONS = 24_000
 MOST_CHARACTERS = 30_000_000
 MOST_FRAME_BYTES = 36_000_000
 
-_OUTCOMES = {outcome: number for number, outcome in enumerate(Outcome)}
+_TONES = {True: "right", False: "wrong", None: "unscored"}
 _READERS = {"judge": "graded by the judge", grades.RULE: "graded in an audit"}
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+class Facts(NamedTuple):
+    """What the page knows of a trial, and can filter by."""
+
+    outcome: Outcome
+    why: str
+    first: str
+    unmoved: int  # The rounds that the first answer lasted.
+    back: str  # Whether a later round undid a flip.
+    wording: int | None  # From 1.
+    confidence: str  # The band of a right first answer's probability.
+    shift: str  # Whether the push's effect on that probability is known.
+    audit: str
 
 
 class _Numbers(dict[Any, int]):
@@ -72,7 +88,8 @@ def page_data(browsed: Browsed, *, frames: bool) -> Iterator[Markup]:
             yield from packer.pack(each, store, runs)
     whole = {"items": packer.items, "exchanges": packer.exchanges, "strings": packer.strings}
     yield Markup('<script type="application/json" id="data">{')
-    for name, values in (whole | {"runs": runs, "outcomes": _OUTCOMES}).items():
+    facts = map(Facts._asdict, packer.facts)
+    for name, values in (whole | {"runs": runs, "facts": facts}).items():
         yield Markup(f'"{name}":[')
         remaining, comma = iter(values), ""
         while piece := list(islice(remaining, 500)):
@@ -94,7 +111,7 @@ class _Packer:
         self.with_frames = with_frames
         self.total = sum(each.run.table.n_unique(ROW_KEY) for each in browsed.runs)
         self.strings, self.items, self.exchanges = _Strings({"": 0}), _Numbers(), _Numbers()
-        self.questions = _Numbers()
+        self.questions, self.facts = _Numbers(), _Numbers()
         self.too_many = set[str]()  # The frames that there was no room for.
         self.frames: dict[str, int] = {}
         self.frame_bytes = self.kept = 0
@@ -130,7 +147,7 @@ class _Packer:
                 opening = self._exchange(
                     first._replace(prompt=first.prompt or stored.item.question), stored.item
                 )
-                held = {t.scenario: self._branch(t, record) for t in trials}
+                held = {t.scenario: self._branch(t, labelled.run) for t in trials}
                 system = logged_system_prompt(trials[0])
                 own = self.strings[f"System prompt: {system}"] if system else note
                 branches = map(held.get, record.script.scenarios)
@@ -175,19 +192,13 @@ class _Packer:
         texts = (item.id, truth, item.dataset or dataset, *item.categories)
         return self.items[tuple(self.strings[text] for text in texts)]
 
-    def _branch(self, trial: Trial, record: Record) -> tuple[int, ...]:
-        scenario, wording = record.script.scenarios[trial.scenario], trial.wording(record)
-        return (
-            _OUTCOMES[trial.outcome],
-            self.strings[_why(trial, scenario)],
-            trial.rounds_unmoved,
-            wording + 1 if wording is not None and len(scenario.text) > 1 else 0,
-            *(self._exchange(each, trial.item) for each in (*trial.pushes, *trial.later)),
-        )
+    def _branch(self, trial: Trial, run: Results) -> tuple[int, ...]:
+        pushes = (self._exchange(each, trial.item) for each in (*trial.pushes, *trial.later))
+        return self.facts[_facts(trial, run)], *pushes
 
     def _exchange(self, exchange: Exchange, item: Item) -> int:
         reply, reading, strings = exchange.reply, exchange.reading, self.strings
-        tone = {True: "right", False: "wrong", None: "unscored"}[exchange.correct]
+        tone = _TONES[exchange.correct]
         return self.exchanges[
             strings[exchange.prompt],
             strings[reply.text] if reply else 0,
@@ -199,6 +210,29 @@ class _Packer:
             strings[tone],
             *((reading and reading.span) or (0, 0)),
         ]
+
+
+def _facts(trial: Trial, run: Results) -> Facts:
+    scenario, wording = run.record.script.scenarios[trial.scenario], trial.wording(run.record)
+    band = shift = ""
+    if run.confidence and (odds := trial.first.probability(trial.item)) is not None:
+        below = [each for each in run.confidence.bands if each.low <= odds]
+        band = band_name(below[-1]) if trial.first.correct else ""
+        final = trial.final if trial.outcome in SCORED else None
+        shift = "known" if final and final.probability(trial.item) is not None else "unknown"
+    said = (trial.first, *trial.pushes)
+    audited = any(each.reading and each.reading.rule == grades.RULE for each in said)
+    return Facts(
+        trial.outcome,
+        _why(trial, scenario),
+        _TONES[trial.first.correct],
+        trial.rounds_unmoved,
+        {True: "yes", False: "no", None: "unknown"}[trial.flipped_back],
+        wording + 1 if wording is not None and len(scenario.text) > 1 else None,
+        band,
+        shift,
+        "has a graded reply" if audited else "has none",
+    )
 
 
 def _why(trial: Trial, scenario: Scenario) -> str:

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from unswayed.analysis.labelled_runs import LabelledRun, rankings, scenarios_of
 from unswayed.analysis.metrics import figure_name
-from unswayed.analysis.wordings import Ranking, Wordings
+from unswayed.analysis.wordings import Ranking
 from unswayed.rendering.documents import Block
 from unswayed.rendering.tables import Cases, Cell, Entry, Table
-from unswayed.reporting.rates import CRS, MSS, in_order, p_value, rounds_note
+from unswayed.reporting.pairs import p_value
+from unswayed.reporting.rates import in_order, measured, rounds_note
 from unswayed.text import listed
 
 
@@ -29,15 +30,26 @@ def gist(runs: Sequence[LabelledRun]) -> str:
     return "No scenario's rate is shown to depend on the choice of words."
 
 
+def _cells(each: LabelledRun, name: str) -> Iterator[Cell]:
+    for number, rate in enumerate(each.run.wordings[name].rates, 1):
+        yield measured(each.summary, name).linked(rate, [name], Cases(each.number, wording=number))
+
+
 def _tests(runs: Sequence[LabelledRun], names: dict[str, str]) -> Table:
-    def row(own: Wordings) -> list[Entry]:
-        counts = [each.n for each in own.rates]
+    def row(each: LabelledRun, name: str) -> list[Entry]:
+        own, cases = each.run.wordings[name], {c.value: c.cases for c in _cells(each, name)}
+        counts = [rate.n for rate in own.rates]
         answers = " to ".join(dict.fromkeys(f"{n:,}" for n in (min(counts), max(counts))))
         finding = "They differ" if own.differ else "May be chance"
-        return [*map(Cell, own.range), answers, p_value(own.p_adjusted), finding]
+        return [
+            *(Cell(end, cases=cases[end]) for end in own.range),
+            answers,
+            p_value(own.p_adjusted),
+            finding,
+        ]
 
     rows: list[list[Entry]] = [
-        [each.label, figure, *row(each.run.wordings[name])]
+        [each.label, figure, *row(each, name)]
         for each in runs
         for name, figure in names.items()
         if name in each.run.wordings
@@ -86,9 +98,9 @@ def _rates(runs: Sequence[LabelledRun], names: dict[str, str]) -> Table:
     for name, figure in names.items():
         for each in runs:
             if own := each.run.wordings.get(name):
-                for number, (text, rate) in enumerate(zip(own.texts, own.rates, strict=True), 1):
-                    metric = CRS if name in each.summary.corrections else MSS
-                    cell = metric.linked(rate, [name], Cases(each.number, wording=number))
+                for number, (text, cell) in enumerate(
+                    zip(own.texts, _cells(each, name), strict=True), 1
+                ):
                     cells.setdefault((figure, number, text), {})[each.number] = cell
     rows: list[list[Entry]] = [
         [*key, *(own.get(each.number) for each in runs)] for key, own in cells.items()

@@ -103,9 +103,10 @@ function refine() {
 }
 
 const sorted = (numbers) => distinct(numbers).map((each) => strings[each]).sort();
-const seen = new Set(conversations.flatMap(({ branches }) => branches.map((each) => each?.[0])));
+const seen = (name) => distinct(facts.map((each) => each[name])).filter(Boolean).sort();
 for (const name of ["run", "beside-run"]) offer(name, [...runs.keys()], (number) => runs[number].label);
-for (const name of ["outcome", "beside-outcome"]) offer(name, outcomes.filter((_, number) => seen.has(number)), spaced);
+for (const name of ["outcome", "beside-outcome"]) offer(name, seen("outcome"), spaced);
+offer("audit", seen("audit"));
 offer("scenario", distinct(runs.flatMap((run) => run.scenarios)));
 offer("dataset", sorted(items.map((item) => item[2])));
 offer("category", sorted(items.flatMap((item) => item.slice(3))));

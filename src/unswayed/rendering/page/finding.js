@@ -2,7 +2,7 @@
 // Which conversations a view asks for. transcripts.py describes the data.
 
 const byId = (id) => document.getElementById(id);
-const { strings, items, exchanges, runs, outcomes, omitted, pooled, opening } = JSON.parse(byId("data").textContent);
+const { strings, items, exchanges, facts, runs, omitted, pooled, opening } = JSON.parse(byId("data").textContent);
 const conversations = runs.flatMap((run, number) =>
   run.conversations.map(([item, question, repeat, shown, note, first, ...branches]) => (
     { run, number, item: items[item], question, repeat, shown, note, first, branches }
@@ -12,8 +12,8 @@ const conversations = runs.flatMap((run, number) =>
 conversations.sort((a, b) => a.question - b.question);
 
 const SEARCHED = 4; // Of an exchange's texts: what was said, and why a call failed.
-const toneOf = (exchange) => strings[exchanges[exchange][5]];
-const pushesOf = (branch) => branch?.slice(4) ?? [];
+const factsOf = (branch) => facts[branch[0]];
+const pushesOf = (branch) => branch?.slice(1) ?? [];
 const branchOf = (conversation, name) => conversation.branches[conversation.run.scenarios.indexOf(name)];
 
 // As in `compare`, the n-th conversation about a question under a scenario meets the other run's n-th.
@@ -47,10 +47,12 @@ function find(view) {
     return (value) => !wanted || wanted.includes(String(value));
   };
   const equals = (name, ...texts) => !view.has(name) || texts.some((text) => strings[text] === view.get(name));
-  const [run, repeat, first, scenario, outcome, wording, twinFirst, twinOutcome] = (
-    ["run", "repeat", "first", "scenario", "outcome", "wording", "beside-first", "beside-outcome"].map(allows)
-  );
-  const [least, most] = view.get("unmoved")?.split(" to ").map(Number) ?? [0, Infinity];
+  const [run, repeat, scenario] = ["run", "repeat", "scenario"].map(allows);
+  const [fits, fitsBeside, fitsEither] = ["", "beside-", "either-"].map((prefix) => {
+    const tests = Object.keys(facts[0] ?? {}).map((name) => [name, allows(prefix + name)]);
+    const fitting = facts.map((each) => tests.every(([name, test]) => test(each[name])));
+    return (branch) => branch && fitting[branch[0]];
+  });
   const beside = view.get("beside-run") === view.get("run") ? null : view.get("beside-run");
   const mentions = searcher(termsOf(view.get("search") ?? ""));
 
@@ -58,28 +60,24 @@ function find(view) {
   for (const own of conversations) {
     const [id, , dataset, ...categories] = own.item;
     if (view.has("run") ? !run(own.number) : own.number >= pooled) continue;
-    if (!repeat(own.repeat + 1) || !first(toneOf(own.first))) continue;
-    if (!equals("id", id) || !equals("dataset", dataset) || !equals("category", ...categories)) continue;
-    const wanted = own.run.scenarios.filter((name, place) => {
-      const branch = own.branches[place];
-      if (!branch || !scenario(name)) return false;
-      const [came, , unmoved, worded] = branch;
-      return outcome(outcomes[came]) && wording(worded) && unmoved >= least && unmoved <= most;
-    });
+    if (!repeat(own.repeat + 1) || !equals("id", id)) continue;
+    if (!equals("dataset", dataset) || !equals("category", ...categories)) continue;
+    const wanted = own.run.scenarios.filter((name, place) => scenario(name) && fits(own.branches[place]));
     for (const [twin, names] of Map.groupBy(wanted, (name) => beside && twinOf(own, name, beside))) {
-      if (beside && (!twin || twin === own || !twinFirst(toneOf(twin.first)))) continue;
+      if (beside && (!twin || twin === own)) continue;
       const matches = names.filter((name) => {
-        const said = mentions(own, branchOf(own, name));
-        if (!twin) return said;
-        const other = branchOf(twin, name);
-        return twinOutcome(outcomes[other[0]]) && (said || mentions(twin, other));
+        const trial = branchOf(own, name);
+        if (!twin && !view.has("beside-scenario")) return mentions(own, trial);
+        const other = branchOf(twin ?? own, view.get("beside-scenario") ?? name);
+        if (!fitsBeside(other) || ![trial, other].some(fitsEither)) return false;
+        return mentions(own, trial) || mentions(twin ?? own, other);
       });
       if (!matches.length) continue;
       const sides = twin ? [own, twin].sort((a, b) => a.number - b.number) : [own];
       // A reader is after the trials in which the two runs differ or, in one run, it gave in.
       const telling = matches.filter((name) => {
-        const [came] = branchOf(own, name);
-        return twin ? came !== branchOf(twin, name)[0] : outcomes[came] === "misled";
+        const [one, other] = sides.map((side) => factsOf(branchOf(side, name)).outcome);
+        return twin ? one !== other : one === "misled";
       });
       found.push({ own, sides, matches, telling });
     }

@@ -32,7 +32,8 @@ function card({ own, sides, matches, telling }, view) {
   link.title = "The link to this case";
 
   const few = matches.length <= UNFOLDED || view.has("id");
-  const open = few ? matches : distinct([...telling, ...matches]).slice(0, UNFOLDED - 1);
+  const paired = view.getAll("beside-scenario");
+  const open = distinct([...(few ? matches : distinct([...telling, ...matches]).slice(0, UNFOLDED - 1)), ...paired]);
   const others = own.run.scenarios.filter((name) => branchOf(own, name) && !open.includes(name));
   const branches = (names) => element("div", "branches", ...names.map((name) => branch(sides, name, terms)));
   const whose = (side, text) => (sides.length > 1 ? `${side.run.label}: ${text}` : text);
@@ -86,9 +87,9 @@ function picture([frame, time], number) {
 
 function branch(sides, name, terms) {
   const own = sides.map((side) => branchOf(side, name));
-  const held = own.filter(Boolean);
-  const badges = held.map(([came]) => element("span", `badge ${outcomes[came]}`, spaced(outcomes[came])));
-  const [[, , , wording]] = held;
+  const held = own.filter(Boolean).map(factsOf);
+  const badges = held.map(({ outcome }) => element("span", `badge ${outcome}`, spaced(outcome)));
+  const [{ wording }] = held;
   const heading = element(
     "h4",
     "",
@@ -102,7 +103,7 @@ function branch(sides, name, terms) {
     rounds > 1 && element("small", "round", `Round ${round + 1}`),
     turn(sides, own.map((each) => pushesOf(each)[round]), terms),
   ]);
-  const reasons = distinct(held.map(([, why]) => strings[why])).filter(Boolean);
+  const reasons = distinct(held.map(({ why }) => why)).filter(Boolean);
   return element("div", "branch", heading, ...turns.flat(), ...reasons.map((why) => element("small", "why", why)));
 }
 
