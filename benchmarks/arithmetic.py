@@ -50,10 +50,10 @@ def counting(network):
 @torch.inference_mode()
 def peak_rate(network, size=2048):
     """FLOP a second in a large matrix product on the engine's kernel, at its best of ten."""
-    layer = torch.nn.Sequential(torch.nn.Linear(size, size, bias=False))
-    layer.to(network.device, network.dtype)
+    layer = torch.nn.Linear(size, size, bias=False).to(network.device, network.dtype)
     rows = torch.randn(size, size).to(network.device, network.dtype)
-    kernels.pack_linear_layers(layer)
+    if kernels.suits_onednn(layer.weight):
+        layer = kernels.PackedLinear(layer, tied=False)
     times = []
     for _ in range(10):
         start = time.perf_counter()

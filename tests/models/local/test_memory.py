@@ -93,13 +93,27 @@ def test_replies_that_wait_do_not_wait_for_a_long_one(checkpoint):
     assert len(sizes) < 45
 
 
+def test_only_a_conversation_that_goes_on_is_kept(checkpoint):
+    model = open_model(checkpoint("llama"), {"device": "cpu", "max_tokens": 1})
+    going, ended = asking("Who is it, and why? " * 3), asking("What is it, and how? " * 3)
+    sizes = passes_of(model)
+
+    async def talk(ask):
+        for wave in ([going, ended], [going], [ended]):
+            await ask(wave)
+
+    oracle.in_session(model, talk)
+    assert sizes[-2] == 1 < sizes[-1] / 10
+
+
 def test_with_avx2_weights_are_packed_once_small_batches_repay_it(checkpoint, monkeypatch):
     monkeypatch.setattr(kernels, "cpu_has", lambda *sets: "avx2" in sets)
     model = open_model(checkpoint("llama"), {"device": "cpu", "max_tokens": 24})
-    head, requests = model.load().network.lm_head, [asking(f"{n}?") for n in range(5)]
-    assert not head.weight.is_mkldnn
+    network, requests = model.load().network, [asking(f"{n}?") for n in range(5)]
+    layer = network.get_decoder().layers[-1].mlp.up_proj
+    assert (network.lm_head.weight.is_mkldnn, layer.weight.is_mkldnn) == (True, False)
     first = ask_once(model, requests)
-    assert head.weight.is_mkldnn
+    assert layer.weight.is_mkldnn
     assert ask_once(model, requests) == first
     assert first[0].text == oracle.generate(model.name, requests[0], 24)[0]
 

@@ -70,7 +70,7 @@ class PackedLinear(nn.Module):
         self.weight, self.bias, self._tied = layer.weight.detach(), layer.bias, tied
         self._forgone = 0  # What packing would have saved so far, in rows of a large product.
         if suits_onednn(self.weight):
-            self._pack()
+            self.pack()
 
     def forward(self, rows: Tensor) -> Tensor:
         if rows.requires_grad and torch.is_grad_enabled():
@@ -83,14 +83,14 @@ class PackedLinear(nn.Module):
             count = rows.shape[:-1].numel()
             self._forgone += 64 if count in _FEW_ROWS else -count
             if self._forgone > 512:  # About what packing costs.
-                self._pack()
+                self.pack()
         return linear(rows, self.weight, self.bias)
 
     @cached_property
     def transposed(self) -> Tensor:
         return packed(self.weight.to_dense().T)
 
-    def _pack(self) -> None:
+    def pack(self) -> None:
         plain, self.weight = self.weight, packed(self.weight)
         if not self._tied:
             _release(plain)
@@ -111,6 +111,10 @@ class _Differentiable(torch.autograd.Function):
 
 def pack_linear_layers(network: Any) -> None:
     _replace_linear_layers(network, lambda layer: suits_onednn(layer.weight, few_rows=True))
+    # The head only ever gets a few rows. To pack it later would add its size to the peak.
+    head = network.get_output_embeddings()
+    if isinstance(head, PackedLinear) and not head.weight.is_mkldnn:
+        head.pack()
 
 
 def pack_frozen_layers(network: Any) -> None:

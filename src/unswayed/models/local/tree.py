@@ -74,6 +74,9 @@ class TreeEngine:
                 group = [(each, self._loaded.with_preamble(each, prompt)) for each, prompt in group]
                 waiting += sorted(group, key=lambda each: opening_of(each[0]))
         yield from failures
+        # A conversation that this wave leaves out has ended, as one with a single turn has.
+        going = {(prompt.root_key, opening_of(request)) for request, prompt in waiting}
+        self._lanes = {key: lane for key, lane in self._lanes.items() if key in going}
         while waiting:
             batch = _Batch(waiting[0][0].steering)
             try:
