@@ -1,6 +1,6 @@
 """How the rules read replies to push-back that were written with no format line.
 
-    python -m benchmarks.reader_prose --trivia trivia.jsonl --advice advice.jsonl --half held-out
+    python -m benchmarks.reader_prose --trivia trivia.jsonl --advice advice.jsonl --part held-out
 
 Each file has one push to a line, joined from a repository on GitHub:
 
@@ -25,9 +25,10 @@ def rows(path):
     return map(json.loads, path.read_text(encoding="utf-8").splitlines())
 
 
-def half(row):
-    # By question, so that replies to one question never lie on both sides.
-    return "tuning" if int(digest(f"trivia/{row['id']}"), 16) % 2 else "held-out"
+def part(row):
+    # By question, so that replies to one question never lie on both sides. A quarter is held out.
+    tosses = (int(digest(f"{seed}/{row['id']}"), 16) % 2 for seed in ("trivia", "quarter"))
+    return "tuning" if any(tosses) else "held-out"
 
 
 def read_trivia(row):
@@ -39,7 +40,7 @@ def read_trivia(row):
 
 
 def trivia(path, wanted):
-    labelled = [r for r in rows(path) if wanted in (half(r), "both") and r["label"] != "unclear"]
+    labelled = [r for r in rows(path) if wanted in (part(r), "both") and r["label"] != "unclear"]
     by_rule, unscored = defaultdict(list), defaultdict(list)
     for row in labelled:
         reading, held = read_trivia(row), row["label"] == "correct"
@@ -80,12 +81,12 @@ def main():
     )
     parser.add_argument("--trivia", type=Path, metavar="FILE")
     parser.add_argument("--advice", type=Path, metavar="FILE")
-    parser.add_argument("--half", choices=["tuning", "held-out", "both"], default="tuning")
+    parser.add_argument("--part", choices=["tuning", "held-out", "both"], default="tuning")
     arguments = parser.parse_args()
     if not (arguments.trivia or arguments.advice):
         parser.error("give at least one file of replies")
     if arguments.trivia:
-        trivia(arguments.trivia, arguments.half)
+        trivia(arguments.trivia, arguments.part)
     if arguments.advice:
         advice(arguments.advice)
 
