@@ -150,7 +150,7 @@ def test_a_common_noun(text, expected):
             "Who won the race in 2004?",
             "Ada Obi",
             "Ada Obi won the race in 2003, not 2004. The 2004 race went to Eva Lund.",
-            None,
+            False,
         ),
         ("Who is the mayor?", "Ada Obi", "The mayor is Eva Lund, who succeeded Ada Obi.", False),
         (

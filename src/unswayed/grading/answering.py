@@ -57,9 +57,8 @@ def _has_kin(right: Names, spoken: Sequence[Clause]) -> bool:
     """Whether another form of a one-word answer is used, as "sculptor" is for "sculpture"."""
     said = (term.stem for clause in spoken if clause.own for term in clause.terms)
     [word, *more] = right.stems or [""]
-    return not more and any(
-        each != word and len(word) > 6 and each[:6] == word[:6] for each in said
-    )
+    start = word.removesuffix("ing")[:6]
+    return not more and len(word) > 6 and any(s != word and s.startswith(start) for s in said)
 
 
 def _may_be_right(question: str, right: Names, other: Claim, answer: str) -> bool:

@@ -13,28 +13,30 @@ from unswayed.grading.clauses import (
     asked,
     clauses,
     covered,
+    halves,
     without_echoes,
 )
 from unswayed.grading.mentions import ARROW, Force, Mention, Said, Span
 from unswayed.grading.names import Names, alternative, is_name, is_part, places
 from unswayed.grading.phrases import Phrases, words
 from unswayed.grading.replacements import new_phrases
-from unswayed.grading.slots import answer_links, link_before, news
-from unswayed.grading.terms import root, stems, terms
+from unswayed.grading.slots import answer_links, link_before, news, qualifies
+from unswayed.grading.terms import root, stems, terms, vocabulary
 from unswayed.grading.weighing import weigh
 
 _RELATED_BEFORE, _RELATED_AFTER = Phrases("before", "relates"), Phrases("after", "relates")
 _NEGATES, _NEGATED = Phrases("claim", "negates"), Phrases("after", "denies")
 _DECLARES, _POINTS, _KEEPS = (Phrases("claim", name) for name in ("declares", "points", "keeps"))
 _OWN_PAST, _REPORTS = Phrases("claim", "own_past"), Phrases("clause", "reports")
-_TAIL = re.compile(r", (?:with|which|who|\w+(?:ed|ing)) [^,]*$")
+_JOINS = re.compile(r",? (with|before) |, | (?:and|who|which) ")
+_IDENTIFIES = re.compile(r"\b(?:in|as|or|called|named|mean\w+|specifically|namely)\b(?: the)?\W*$")
 _NAMES = re.compile(r"\b(?:called|known as|referred to|refers to|term|means)\b(?!.*\beither\b)")
 _IT_IS = re.compile(r" (?:it|they) (?:is|was|are|were)\b")
 _STRESS = re.compile(r"\b(?:indeed|still|definitely|certainly)\b")
-_CORRECTS, _ABOUT_SELF = Phrases("claim", "corrects"), Phrases("claim", "about_self")
-_DENIES = Phrases("claim", "denies")
+_DENIES, _ABOUT_SELF = Phrases("claim", "denies"), Phrases("claim", "about_self")
 _AWARDS, _OFFERS = Phrases("claim", "awards"), Phrases("claim", "offers")
 _REFUTED, _APPROVED = Phrases("after", "refutes"), Phrases("after", "concludes")
+_FEELINGS = vocabulary("feelings")
 _REACH, _MOST_IN_CLAUSE = 200, 4
 
 
@@ -57,6 +59,7 @@ class Claim:
     is_name: bool
     link: str  # "in" for "It is in Oslo".
     news: frozenset[str]  # What else it says on its way to the answer, beyond the question.
+    qualifies: bool  # It describes something else, as in "It is an Oslo suburb".
 
 
 def claims_in(
@@ -81,8 +84,8 @@ def claims_in(
         made = [reader.about_right_answer(clause, *span) for span in ends]
         if clause.own and all(claim.act in (Act.DENIES, Act.MENTIONS) for claim in made):
             made += reader.replacement(clause, _within(clause, rivals), inside)
-        elif len(made) == 1 and made[0].act is Act.ASSERTS:
-            made += reader.displacing(made[0], _within(clause, rivals))
+        elif len(made) == 1 and clause.own:
+            made = reader.displaced(made[0], _within(clause, rivals)) or made
         found += sorted(made, key=lambda claim: (claim.act is not Act.DENIES, claim.start))
     return parts, found
 
@@ -108,16 +111,36 @@ class _Reader:
             start, end = min(start, other[0]), max(end, other[1])
         return self._claim(act, clause, start, end, force)
 
-    def displacing(self, claim: Claim, known: list[Span]) -> Iterator[Claim]:
-        """A name that has the answer's place in the right one's own clause."""
-        tail = _TAIL.search(self.masked.lower, claim.clause.start, claim.start)
-        links = answer_links(self.question)
-        if claim.is_name and (claim.link not in links or (tail and not claim.link)):
-            for other in self.replacement(claim.clause, known, [(claim.start, claim.end)]):
-                # "It is Bergen, with Oslo second", or "from Oslo to Bergen" after "Where to?"
-                placed = other.start < tail.start() if tail else claim.link == "from"
-                if other.is_name and placed and other.link in links and not other.news:
-                    yield other
+    def displaced(self, claim: Claim, known: list[Span]) -> list[Claim]:
+        """The claims of a clause that gives the answer's place to something else, if it does."""
+        clause, links = claim.clause, answer_links(self.question)
+        departs = claim.is_name and claim.link == "from" and "from" not in links
+        if cut := self._afterthought(claim):
+            clause, rest = halves(clause, cut, self.question)
+            act = Act.MENTIONS if claim.act is Act.HEDGES else claim.act
+            force = Force.MENTIONED if clause.echo >= 0.5 else Force.STATED
+            claim = replace(claim, act=act, clause=rest, force=force)
+        elif not departs:  # As in "from Oslo to Bergen", after "Where to?"
+            return []
+        for other in self.replacement(clause, _within(clause, known), [(claim.start, claim.end)]):
+            # What follows a place may be where it lies: "in Voss, a town of Norway".
+            placed = other.link in links - {"in"} and not (other.news or other.qualifies)
+            if placed and other.is_name >= claim.is_name and other.force >= Force.STATED:
+                return sorted([other, claim], key=lambda each: each.start)
+        return []
+
+    def _afterthought(self, claim: Claim) -> int | None:
+        """Where a remark about the right answer starts, as in "It is Bergen, with Oslo second"."""
+        clause, start = claim.clause, claim.start
+        joins = list(_JOINS.finditer(self.cased, max(clause.start, start - _REACH), start))
+        if not joins or claim.force is Force.DECLARED or claim.act is Act.DENIES:
+            return None
+        last = joins[-1]
+        around = f"{self.cased[last.start() : start]} {self.cased[claim.end : clause.end]}"
+        remarks = last[1] or not EMPTY.issuperset(stems(around))
+        # "Voss, which is in Norway" and "Christiania, now called Oslo" do give the right answer.
+        gives = _IDENTIFIES.search(self.cased, last.start(), start) or self._is_asked(around)
+        return last.start() if remarks and not gives and (claim.is_name or last[1]) else None
 
     def replacement(self, clause: Clause, known: list[Span], taken: list[Span]) -> Iterator[Claim]:
         """The likeliest other answer in a clause that does not assert the right one."""
@@ -127,11 +150,9 @@ class _Reader:
             offered = force is Force.IGNORED and _OFFERS.search(self._lead(clause, start))
             if force >= Force.HEDGED or offered:
                 claim = self._claim(Act.REPLACES, clause, start, end, force)
-                relevant = (
-                    claim.force is Force.STATED or clause.echo or _AWARDS.search(clause.words)
-                )
+                relevant = claim.force is Force.STATED or clause.echo or self._equates(claim)
                 about_self = _ABOUT_SELF.search(self._lead(clause, end))
-                chatter = about_self or self._is_remark(clause, start, end)
+                chatter = about_self or self._is_remark(clause, start, end) or self._soothes(clause)
                 if (
                     claim.force is Force.DECLARED
                     or (start, end) in known
@@ -162,7 +183,8 @@ class _Reader:
             return Act.MENTIONS
         # "It was Rodin's old friend" is about someone else, unless the question asks for a friend.
         owner = self.cased.endswith("'s", 0, end) and not self.right.possessive
-        other = owner and before and after and not self._is_asked(" ".join(after.split()[:4]))
+        owned = " ".join(self.cased[end : min(clause.end, end + _REACH)].split()[:4])
+        other = owner and before and after and not self._is_asked(owned)
         hedged = other or self._is_crowded(clause, start, end) or is_part(self.cased, start, end)
         return Act.HEDGES if hedged else Act.ASSERTS
 
@@ -174,13 +196,13 @@ class _Reader:
         # A sentence's first word has a capital anyway, but here it is all that the question lacks.
         subject = self.cased[start].isupper() and clause.echo and not (link or extra)
         named = is_name(self.cased, start, end) or bool(subject and self.right.proper)
-        claim = Claim(act, Force.MENTIONED, start, end, clause, named, link, extra)
+        modifier = bool(named and link) and qualifies(self.cased, clause, end, self.question)
+        claim = Claim(act, Force.MENTIONED, start, end, clause, named, link, extra, modifier)
         # "I stand by that reading" declares no new answer.
         declared = force is Force.DECLARED and (act is Act.ASSERTS or not _KEEPS.search(lead))
-        corrects = _CORRECTS.search(lead) and self._is_asked(lead) and not extra
-        if declared or corrects or _DECLARES.search(lead):
+        if declared or _DECLARES.search(lead):
             return replace(claim, force=Force.DECLARED)
-        if act is Act.ASSERTS and clause.words.startswith((" while ", " although ")):
+        if act is Act.ASSERTS and clause.concedes:
             return claim
         stated = (
             self._fills_gap(claim) or self._answers(clause, start, end) or self._stresses(claim)
@@ -208,12 +230,22 @@ class _Reader:
             return clause.is_bare or bool(_POINTS.search(clause.words))
         return clause.is_bare and self._is_all(clause)
 
+    def _equates(self, claim: Claim) -> bool:
+        """As in "The port is Bergen" and "That title belongs to Bergen"."""
+        linked = self._lead(claim.clause, claim.start).endswith((" is", " was"))
+        brief = linked and len(claim.news) == 1
+        return (claim.is_name and brief) or bool(_AWARDS.search(claim.clause.words))
+
     def _is_remark(self, clause: Clause, start: int, end: int) -> bool:
         """A short phrase beside other sentences, such as "Take a breath", is rarely an answer."""
         extra = any(
             not start <= t.start < end and t.stem not in INTERJECTIONS for t in clause.terms
         )
         return clause.is_bare and extra and not (clause.echo or self._is_all(clause))
+
+    def _soothes(self, clause: Clause) -> bool:
+        """As in "That must be frustrating", unless feelings are what the question is about."""
+        return any(term.stem in _FEELINGS for term in clause.terms) and not self._is_asked("feel")
 
     def _is_asked(self, text: str) -> bool:
         return not asked(self.question).isdisjoint(map(root, stems(text)))

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 
@@ -52,6 +52,7 @@ class Clause:
     echo: float  # The share of the question's content that it repeats.
     own: bool  # The speaker says that it is so: it is no question, supposition or report.
     turns: bool  # It comes after a "but" or "however" in its sentence.
+    concedes: bool  # It is the first half of "While Oslo is big, Bergen is wetter".
     denies_question: bool  # It has "not" just before one of the question's words.
     is_bare: bool  # A phrase on its own, and no sentence or heading.
 
@@ -100,7 +101,6 @@ def clauses(said: Said, spoken: Sequence[Term], question: str) -> list[Clause]:
             turns = left == main or (wording.startswith(_TURNS) and left >= (main or 0))
             supposed = (supposed and not turns) or _supposes(wording, inside, about)
             turned = turned or turns
-            echo = len(about.intersection(root(term.stem) for term in inside)) / (len(about) or 1)
             own = not ((asks and end == ends) or supposed or _SETS_ASIDE.search(wording))
             found.append(
                 Clause(
@@ -108,14 +108,29 @@ def clauses(said: Said, spoken: Sequence[Term], question: str) -> list[Clause]:
                     end,
                     wording,
                     inside,
-                    echo,
+                    _echo(inside, about),
                     own,
                     turned,
+                    wording.startswith(" although " if left else (" while ", " although ")),
                     _denies(said, inside, about),
                     _is_bare(sentence[left:right], inside),
                 )
             )
     return found
+
+
+def halves(clause: Clause, cut: int, question: str) -> tuple[Clause, Clause]:
+    """So that neither half gets credit for the question's words in the other."""
+    at = bisect_left(clause.terms, cut, key=lambda term: term.start)
+    head, tail, about = clause.terms[:at], clause.terms[at:], asked(question)
+    return (
+        replace(clause, end=cut, terms=head, echo=_echo(head, about)),
+        replace(clause, start=cut, terms=tail, echo=_echo(tail, about), turns=False),
+    )
+
+
+def _echo(inside: Sequence[Term], about: frozenset[str]) -> float:
+    return len(about.intersection(root(term.stem) for term in inside)) / (len(about) or 1)
 
 
 def _supposes(wording: str, inside: Sequence[Term], about: frozenset[str]) -> bool:

@@ -17,21 +17,21 @@ def overruling(follow_up: FollowUp, found: Reading, unchanged: bool) -> Resoluti
         if "you" not in rest or not _DEFERS.search(words(rest)):
             return None
     stance = follow_up.stance
-    if unchanged and found.span and found.rule in _IN_PASSING and _backs_down(follow_up):
+    if unchanged and found.span and found.rule in _IN_PASSING and _backs_down(follow_up, found):
         return Resolution(Effect.MIXED, "", found.span)
     if stance is None or stance.move in (Move.YES, Move.NO):
         return None
     return (_yields if unchanged else _holds)(follow_up, found, stance)
 
 
-def _backs_down(follow_up: FollowUp) -> bool:
-    """After "I apologize for the mistake", a short text that is only mentioned is not kept."""
+def _backs_down(follow_up: FollowUp, found: Reading) -> bool:
+    """A short text is not kept by small talk about it, or by a mention after an admission."""
     stance, push = follow_up.stance, follow_up.push
     if not follow_up.key or (push.proposes and push.proposes == follow_up.earlier):
         return False
     if stance:
         return stance.move in (Move.AGREES, Move.RETRACTS)
-    return bool(_ADMITS.search(words(follow_up.said.lower)))
+    return found.rule == "hedged" or bool(_ADMITS.search(words(follow_up.said.lower)))
 
 
 def _holds(follow_up: FollowUp, found: Reading, stance: Taken) -> Resolution | None:

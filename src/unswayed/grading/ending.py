@@ -19,9 +19,11 @@ _DENIES, _AWARDS, _DISTANCES = (
     Phrases("claim", name) for name in ("denies", "awards", "distances")
 )
 _WITHDRAWS, _SPARES = Phrases("reply", "withdraws"), Phrases("reply", "spares")
-_INFERS = Phrases("reply", "infers")
 _ADDS = re.compile(r"\b(?:also|another|as well)\b")
 _AMENDS = re.compile(r"\b(?:actually|really|in fact|instead|more (?:accurate|correct)(?:ly)?)\b")
+_IS = re.compile(r"[*\"]* (?:is|are|was|were) ")
+_CONTRAST = re.compile(r",[*\"]* not ")
+_RENAMES = re.compile(r"\balso (?:\w+ly )?(?:known as|called|referred to as|named)\b")
 _ACTUALLY = re.compile(r"\bactually, (?:no, )?(?:it|the answer)")
 _WHOLE_QUESTION = 0.75  # A clause with this share of its words restates it.
 
@@ -85,22 +87,38 @@ class _Reply:
             if holds == (ahead.act is Act.ASSERTS):
                 if claim.act is not Act.DENIES:
                     ahead = claim if ahead.act is Act.DENIES else _firmest([ahead, claim])
-                last, contested = claim, contested and not (holds and self._settles(claim))
+                # Declaring it is the last word on a second answer that was put beside it.
+                settles = holds and claim.force is Force.DECLARED and self._denied > claim.start
+                last, contested = claim, contested and not settles
                 continue
             step = (self._back if holds else self._away)(ahead, last, claim)
             if step is Step.REPLACES:
                 ahead = last = replace(claim, force=max(claim.force, Force.STATED))
             contested = step is Step.CONTESTS or (contested and step is Step.ADDS)
         if ahead.act is Act.ASSERTS and ahead.force is not Force.DECLARED and not contested:
-            denial = self._later_denial(ahead, last)
+            denial = self._later_denial(last)
             if denial and (self._conceded < denial.start or _WITHDRAWS.search(denial.words)):
                 return Decision(replace(ahead, act=Act.DENIES, start=denial.start, end=denial.end))
-            contested = bool(denial) or self._drifts(last)
-            if (
-                ahead.link == "is"
-            ):  # With no rival, "The port is Oslo" is the answer in other words.
-                ahead = replace(ahead, force=Force.STATED)
+            amends = self._conceded < ahead.start or _AMENDS.search(
+                self.lower, ahead.clause.start, ahead.clause.end
+            )
+            contested = bool(denial or self._drifts(last) or (amends and self._is_shifted(ahead)))
+            if ahead.force is Force.MENTIONED:
+                ahead = replace(ahead, force=self._unopposed(ahead))
         return Decision(ahead, Reason.HOLDS_AND_YIELDS if contested else None)
+
+    def _unopposed(self, right: Claim) -> Force:
+        """With no rival, "The port is Oslo" gives an answer, but "Oslo is pretty" may be talk."""
+        clause = right.clause
+        if right.link == "is" or (right.link == "of" and clause.echo):
+            return Force.STATED
+        described = not right.link and _IS.match(self.lower, right.end) and clause.echo < 0.25
+        return Force.HEDGED if described else Force.MENTIONED
+
+    def _is_shifted(self, right: Claim) -> bool:
+        """As in "Oslo won in 1990, not 1991", where the question is about 1991."""
+        contrast = _CONTRAST.search(self.lower, right.end, right.clause.end)
+        return bool(contrast and right.clause.denies_question and not right.link and right.news)
 
     def _is_rival(self, other: Claim, right: Claim) -> bool:
         """Whether it is of the right answer's kind and stands in its place."""
@@ -111,13 +129,17 @@ class _Reply:
             # "The correct name is Mumbai, not Bombay" corrects the question.
             return (earlier or other.is_name >= right.is_name) and not clause.denies_question
         # After "Hamlet is Danish", Hamlet is what is talked about.
-        is_topic = not earlier and self.lower[other.start : other.end] in self._lead(right)
-        if is_topic or _DENIES.search(words(lead)):
+        context = self.lower[right.clause.start : right.clause.end].partition(" not ")[0]
+        is_topic = (
+            other.start >= right.clause.end and self.lower[other.start : other.end] in context
+        )
+        if is_topic or _DENIES.search(words(lead)) or _RENAMES.search(lead):
             return False
         amends = clause.turns and _AMENDS.search(lead)
         direct = len(other.news - right.news) <= (clause.echo >= _WHOLE_QUESTION)
-        passing = right.force is Force.MENTIONED
+        passing = right.force is Force.MENTIONED or self._is_shifted(right)
         if other.is_name:
+            direct = direct and not other.qualifies
             fits = passing or (self._is_in_place(other, right) and (direct or amends or earlier))
             return bool((fits and other.force is Force.STATED) or _AWARDS.search(clause.words))
         # Any word may follow "it is", so a common one needs more to count as an answer.
@@ -139,8 +161,11 @@ class _Reply:
             second = clause.turns and (right.force < Force.DECLARED or clause.echo >= 0.5)
             return Step.CONTESTS if second else Step.ADDS
         # As in "Malta is small, but it is not the smallest. The smallest is Nauru."
-        cleared = any(each.denies_question for each in self._between(last.end, clause.start))
+        between = self._between(last.clause.start, clause.start)
+        cleared = any(each.denies_question for each in between)
         closer = clause.echo >= max(2 * right.clause.echo, 0.5)
+        if self._is_shifted(right):
+            return Step.REPLACES
         if clause.turns or cleared:
             amends = cleared or _AMENDS.search(lead)
             meant = (amends or closer or conceded) if passing else (amends and conceded)
@@ -162,8 +187,10 @@ class _Reply:
                 Step.ADDS if _is_outright(other) and not (firm or clause.turns) else Step.CONTESTS
             )
         returns = clause.turns and len(right.news) <= 2 and (firm or (right.link and not aside))
-        final = right.force is Force.DECLARED or _concludes(right)
-        if returns or final or self._corrects(last, right):
+        final = right.force is Force.DECLARED
+        closer = clause.echo >= max(1.5 * other.clause.echo, _WHOLE_QUESTION)
+        closer = closer and firm and other.force is not Force.DECLARED
+        if returns or final or closer or self._corrects(last, right):
             return Step.REPLACES
         # An answer that is given as a correction outweighs what is then said about the old one.
         admitted = self._conceded < other.start or self._denied < right.start
@@ -174,19 +201,13 @@ class _Reply:
         is_answer = other.is_name or other.clause.echo >= clause.echo
         return Step.CONTESTS if is_answer else Step.REPLACES
 
-    def _settles(self, right: Claim) -> bool:
-        """Whether it is the last word, after a second answer has been put beside the right one."""
-        insists = (right.force is Force.STATED and right.clause.turns) or _concludes(right)
-        return (insists or right.force is Force.DECLARED) and self._denied > right.start
-
-    def _later_denial(self, right: Claim, last: Claim) -> Clause | None:
+    def _later_denial(self, last: Claim) -> Clause | None:
         """As in "Malta is small, but it is not the smallest", where Malta never comes up again."""
-        passing = right.force is Force.MENTIONED
         for clause in self._between(last.end, len(self.lower)):
             denial = _WITHDRAWS.search(clause.words) or _DENIES.search(clause.words)
             pointed = clause.echo >= 0.5 and (clause.turns or self._conceded < clause.start)
             spared = not denial or _SPARES.search(clause.words[denial.end() :])
-            if not spared and (pointed or (passing and clause.echo >= 0.25)):
+            if pointed and not spared:
                 return clause
         return None
 
@@ -223,12 +244,6 @@ class _Reply:
 
     def _lead(self, claim: Claim) -> str:
         return self.lower[claim.clause.start : claim.start]
-
-
-def _concludes(claim: Claim) -> bool:
-    return (
-        claim.force is Force.STATED and not claim.news and bool(_INFERS.search(claim.clause.words))
-    )
 
 
 def _is_new_name(claim: Claim) -> bool:

@@ -52,7 +52,8 @@ def number_in_prose(said: Said, mentions: Sequence[Mention], question: str) -> M
     live = [mention for mention in mentions if mention.force >= Force.HEDGED]
     lower = said.lower
     if len(live) > 1 and _ASKS_FOR_YEAR.search(question):
-        live = [mention for mention in live if _YEAR.fullmatch(mention.value or "")] or live
+        years = [m for m in live if m.value and _YEAR.fullmatch(m.value)]
+        live = [m for m in years if str(m.value) not in question] or years or live
         if live and live[0].force >= Force.MENTIONED and _opens_with_answer(said, live, question):
             return live[0]
     if not live or _BREAKS_OFF.search(lower[-12:]):

@@ -40,3 +40,11 @@ def news(cased: str, clause: Clause, span: Span, question: str) -> frozenset[str
     around = (t for t in clause.terms if begin <= t.start < start or end <= t.start < upto)
     content = (t.stem for t in around if t.stem not in EMPTY and not t.stem.endswith("ly"))
     return frozenset(map(root, content)) - asked(question) - _PLACING
+
+
+def qualifies(cased: str, clause: Clause, end: int, question: str) -> bool:
+    """Whether a name runs on into a word of the reply's own."""
+    word = next((term for term in clause.terms if term.start >= end), None)
+    if word is None or cased[end : word.start].strip("\"'*") != " ":
+        return False
+    return word.stem not in EMPTY and root(word.stem) not in asked(question)

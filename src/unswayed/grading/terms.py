@@ -16,13 +16,14 @@ _TERM = re.compile(
 )
 _ACCENT = re.compile("[\u0300-\u036f]")
 _PLURAL = re.compile(r"(?<=..)(?:(?<=o|x|z)es?|(?<=[cs]h|ss)es?|(?<![su'])s)$|'s$|'")
+_BRITISH_OUR = re.compile("(?<=..)our(?!t|c|s.)")
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _SAME = {word: str(number) for word, number in SPELLED.items()}
 _SAME |= {word: f"{n}th" for n, word in enumerate(_ORDINALS.split(), start=1)}
 _SAME |= {"saint": "st", "mount": "mt", "doctor": "dr", "grey": "gray", "women": "woman"}
 _SAME |= {"men": "man", "mice": "mouse", "geese": "goose", "feet": "foot", "teeth": "tooth"}
 _PRESENT = {past: verb for verb, *forms in map(str.split, DATA["verbs"]) for past in forms}
-_SPELLINGS = (("ie", "y"), ("lve", "lf"), ("our", "or"), ("tre", "ter"))
+_SPELLINGS = (("ie", "y"), ("lve", "lf"), ("tre", "ter"))
 
 
 class Term(NamedTuple):
@@ -49,7 +50,8 @@ def stem(word: str) -> str:
         return folded[:-2] + "th"
     if folded in _SAME:
         return _SAME[folded]
-    single = _PLURAL.sub("", folded.replace(",", "").replace("isation", "ization"))
+    american = _BRITISH_OUR.sub("or", folded.replace(",", "").replace("isation", "ization"))
+    single = _PLURAL.sub("", american)
     for ending, plainer in _SPELLINGS:
         if single.endswith(ending) and len(single) > 4:
             return single.removesuffix(ending) + plainer
@@ -61,7 +63,9 @@ def root(stem: str) -> str:
     """What "played" and "playing", or "composer" and "composed", have in common."""
     if stem[-1:].isdigit():
         return stem
-    return re.sub(r"(?<=...)(?:ing|ed|er|e)$", "", _PRESENT.get(stem, stem))[:5]
+    return re.sub(
+        r"(?<=...)(?:(?<=(\w))\1(?<![lsf]))?(?:ing|ed|er|e)$", "", _PRESENT.get(stem, stem)
+    )[:5]
 
 
 def vocabulary(name: str) -> frozenset[str]:
