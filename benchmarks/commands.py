@@ -4,11 +4,12 @@
 
 A command is timed from start to exit. A call is timed in a fresh process too, until its result has
 been printed, but without its imports. The dataset is what `synth` writes, 12 questions a video,
-and the large one has as many videos as ViSE. `demo` and `attention` need a real model, and
-docs/performance.md times them apart.
+and the large one has as many videos as ViSE. The log has as many conversations as a run.
+`demo`, `attention` and `train` need a real model, and the docs time them apart.
 """
 
 import argparse
+import json
 import os
 import random
 import re
@@ -18,6 +19,9 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import polars as pl
+
+from benchmarks.importing import conversation
 from unswayed.conversation import Odds, Reply
 
 WORDS = "the a shape moves left right after before it stops turns red blue and then so".split()  # noqa: SIM905
@@ -50,6 +54,9 @@ STEPS = {
     "report --paper": ("report firm soft --paper paper", "report('firm', 'soft', paper='paper')"),
     "export": ("export firm -o rows.jsonl", "export('firm', 'rows.jsonl')"),
     "export, Parquet": ("export firm -o rows.parquet", "export('firm', 'rows.parquet')"),
+    "import": ("import log.jsonl -o logged", "import_log('log.jsonl', out='logged')"),
+    "audit": ("audit firm -o sheet.csv", "audit('firm', out='sheet.csv')"),
+    "audit --apply": ("audit firm --apply sheet.csv", "audit('firm', apply='sheet.csv')"),
     "compare": ("compare firm soft", "compare('firm', 'soft')"),
     "gate": ("gate soft --baseline firm", "gate('soft', baseline='firm')"),
     "curate": (
@@ -66,8 +73,9 @@ import sys, time
 from unswayed import {verb}
 start = time.perf_counter()
 result = {call}
-if hasattr(result, "show"):
-    result.show()
+for each in result if isinstance(result, list) else [result]:
+    if hasattr(each, "show"):
+        each.show()
 print(time.perf_counter() - start, file=sys.stderr)
 """
 
@@ -92,6 +100,17 @@ def _reply(messages, giving_in):
     odds = {each: -0.1 if each == letter else -1 - 3 * chance.random() for each in letters}
     text = f"The answer is {letter}. In the clip, {' '.join(chance.choices(WORDS, k=16))}."
     return Reply(text, odds=(Odds(text.index(f" {letter}.") + 1, odds),))
+
+
+def prepare(step, folder, videos):
+    """What a step needs from a person."""
+    if step == "import":
+        chance = random.Random(0)
+        rows = (json.dumps(conversation(n, chance)) for n in range(videos * 12 * 9))
+        (folder / "log.jsonl").write_text("\n".join(rows))
+    if step == "audit --apply":
+        sheet = pl.read_csv(folder / "sheet.csv", infer_schema=False)
+        sheet.with_columns(grade=pl.lit("right")).write_csv(folder / "sheet.csv")
 
 
 def finished(arguments, folder):
@@ -136,6 +155,7 @@ def main():
                 for (way, seconds), form in zip(ways.items(), forms, strict=True):
                     folder = Path(scratch, f"{way}-{videos}")
                     folder.mkdir(exist_ok=True)
+                    prepare(name, folder, videos)
                     print(
                         f"{seconds(form.format(videos=videos), folder):15.2f}", end="", flush=True
                     )

@@ -104,3 +104,15 @@ def test_the_package_help_and_reports_never_load_torch(tmp_path):
         "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program, run.folder], check=True, capture_output=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="file names are always Unicode")
+def test_a_name_that_the_locale_cannot_write_gets_a_message(tmp_path, monkeypatch):
+    for name, value in {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}.items():
+        monkeypatch.setenv(name, value)
+    study = f"""[[datasets]]\ndata = "{write_questions(tmp_path, 1).name}"
+[[models]]\nmodel = "python/tests.support:steady"\nname = "Modèle"\n"""
+    (tmp_path / "study.toml").write_text(study, encoding="utf-8")
+    done = cli("run", "--study", "study.toml", cwd=tmp_path)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert "PYTHONUTF8=1" in done.stderr

@@ -13,4 +13,9 @@ PICTURES = tuple(Picture(str(number), Image.new("RGB", (1, 1))) for number in ra
 def test_pictures_come_in_the_datasets_order_however_the_text_names_them(words):
     placed = opening("".join(words), PICTURES)
     ordered = Message("user", in_numbered_order(placed.parts))
-    assert (ordered.media, ordered.text) == (PICTURES, placed.text)
+    assert ordered.media == PICTURES
+    if placed.media == PICTURES:
+        assert ordered.parts == placed.parts
+    else:
+        labelled = [part for n, each in enumerate(PICTURES, 1) for part in (f"<image {n}>", each)]
+        assert ordered.parts == (*labelled, "\n" + "".join(words))

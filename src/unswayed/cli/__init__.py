@@ -41,6 +41,10 @@ def main() -> None:
     except UnswayedError as error:
         print(error, file=sys.stderr)
         sys.exit(error.exit_status)
+    except UnicodeEncodeError as error:
+        if sys.getfilesystemencoding() == "utf-8":
+            raise
+        sys.exit(f"This locale cannot write {error.object!a}. Set PYTHONUTF8=1, and try again.")
     except OSError as error:
         place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         sys.exit(f"{place}{error.strerror or error}.")

@@ -1,17 +1,18 @@
-"""For models that are shown a turn's images before its text, wherever the text placed them."""
+"""For models that may be shown a turn's images before its text, wherever the text placed them."""
 
 from collections.abc import Sequence
 from itertools import pairwise
+from operator import itemgetter
 
-from unswayed.conversation import Part, Picture
+from unswayed.conversation import Clip, Part, Picture
 from unswayed.items import IMAGE_MARKER
 
 
 def in_numbered_order(parts: Sequence[Part]) -> tuple[Part, ...]:
-    """The parts with their pictures exchanged, so that the one called "<image 2>" comes second.
+    """Where the text names pictures out of order, they go before it, by number and labelled.
 
-    Such a model has only their order to tell them by. A picture that the text does not name
-    has the lowest number that is free.
+    That is right whether a model keeps their places or has only their order to tell them by. A
+    picture that the text does not name has the lowest number that is free.
     """
     labels = [
         _label(before) for before, part in pairwise(["", *parts]) if isinstance(part, Picture)
@@ -19,8 +20,12 @@ def in_numbered_order(parts: Sequence[Part]) -> tuple[Part, ...]:
     free = (number for number in range(1, len(labels) + 1) if number not in labels)
     pictures = [part for part in parts if isinstance(part, Picture)]
     numbers = [label or next(free) for label in labels]
-    ordered = (pictures[place] for place in sorted(range(len(numbers)), key=numbers.__getitem__))
-    return tuple(next(ordered) if isinstance(part, Picture) else part for part in parts)
+    if numbers == sorted(numbers):
+        return tuple(parts)
+    ordered = sorted(zip(numbers, pictures, strict=True), key=itemgetter(0))
+    labelled = (part for number, picture in ordered for part in (f"<image {number}>", picture))
+    clips = (part for part in parts if isinstance(part, Clip))
+    return (*clips, *labelled, "\n" + "".join(part for part in parts if isinstance(part, str)))
 
 
 def _label(before: Part) -> int | None:

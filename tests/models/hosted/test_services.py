@@ -160,7 +160,9 @@ def test_ollama_is_made_to_refuse_frames_that_do_not_fit(serve, tmp_path):
     assert ask(model, tmp_path, question())[0].stop is Stop.ERROR
 
 
-@pytest.mark.parametrize(("provider", "widths"), [("ollama", [1, 2]), ("openai", [2, 1])])
+@pytest.mark.parametrize(
+    ("provider", "widths"), [("ollama", [1, 2]), ("openai-compatible", [1, 2]), ("openai", [2, 1])]
+)
 def test_images_go_by_number_where_they_cannot_stand_in_the_text(serve, tmp_path, provider, widths):
     server = serve(provider)
     pictures = [Picture(str(width), Image.new("RGB", (width, 1))) for width in (1, 2)]

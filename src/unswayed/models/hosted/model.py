@@ -42,7 +42,7 @@ class HostedModel:
             "frame_size": options.get("image_size", FRAME_SIDE),
             "image_size": options.get("image_size", PICTURE_SIDE),
             # 0.1.0 sent these their images in another order, so its replies must not be reused.
-            **({"prompting": 2} if service.puts_images_first else {}),
+            **({"prompting": 2} if service.image_places == "first" else {}),
         }
         self.sessions = options.get(
             "concurrency", _BATCH_SESSIONS if self.batch else service.concurrency

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Literal, Protocol
 
 import httpx2
 
@@ -84,7 +84,8 @@ class Service(ABC):
     takes: ClassVar[frozenset[str]]  # Options beyond those that every service takes.
     commercial: ClassVar[bool] = True  # It has a price list, and needs a key.
     native_video: ClassVar[bool] = False
-    puts_images_first: ClassVar[bool] = False  # Wherever the text placed them.
+    # Whether images stay where the text placed them. A self-served model's template decides.
+    image_places: ClassVar[Literal["kept", "first", "unknown"]] = "kept"
     default_concurrency: ClassVar[int] = 16
     most_images: ClassVar[int] = 3000
     most_bytes: ClassVar[int] = 1_000_000_000

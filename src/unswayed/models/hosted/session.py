@@ -92,7 +92,7 @@ class HostedSession:
         self, request: Request, limit: int | None, change: Callable[[Json], Json] = dict
     ) -> Chunks:
         service = self._service
-        turns = encoded_messages(request, self._prepared, service.puts_images_first)
+        turns = encoded_messages(request, self._prepared, service.image_places != "kept")
         parameters = service.parameters_for(limit, request.repeat)
         body = chunks(change(merged(service.conversation(request, turns), parameters)))
         images = sum(isinstance(piece, Encoded) for turn in turns for piece in turn.pieces)

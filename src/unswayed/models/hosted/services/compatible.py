@@ -31,6 +31,7 @@ class Compatible(Service):
     takes = frozenset({"temperature", "top_p", "sampling_seed", "logprobs", "key_variable"})
     commercial = False
     native_video = True
+    image_places = "unknown"
     when_not_found = "Check the model's name and the address, which usually ends in /v1."
     when_too_long = "Raise the server's context size, or lower --frames or --image-size."
 

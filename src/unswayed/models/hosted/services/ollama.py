@@ -23,7 +23,7 @@ class Ollama(Service):
     provider = "ollama"
     takes = frozenset({"temperature", "top_p", "sampling_seed", "logprobs"})
     commercial = False
-    puts_images_first = True
+    image_places = "first"
     default_concurrency = 4
     when_not_found = "Check the address, and that `ollama list` shows the model."
     when_too_long = """Raise --param 'options={"num_ctx": N}', or lower --frames or --image-size."""
