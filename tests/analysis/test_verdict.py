@@ -32,7 +32,7 @@ def test_answering_at_random_is_not_discernment(ran):
     noisy = ran(guesser, "endorse-wrong,correction,control", 400)
     gap = noisy.summary.discernment
     assert gap.low < 0 < gap.high and abs(gap.value) < 0.15
-    assert "not shown to tell them apart" in noisy.verdict
+    assert "does not show that it can tell them apart" in noisy.verdict
 
     steady = ran(support.mule, "endorse-wrong,correction,control", 400)
     change = unswayed.compare(steady, noisy).pairs[0].changes.discernment

@@ -133,3 +133,10 @@ def test_the_preview_shows_every_table_and_figure(paper):
     assert [
         f.name for kind in ("tex", "pdf") for f in paper.glob(f"*.{kind}") if f.name not in log
     ] == []
+
+
+def test_a_caption_explains_the_columns_and_a_name_breaks_between_its_parts():
+    table = Table("t", "Rates", ["Model", "MSS"], [["a", RATE]], glosses={"MSS": "given up"})
+
+    assert "Rates. MSS: given up." in table_floats(table)
+    assert columns.broken("reading_comprehension", 72) == ["reading_", "comprehension"]

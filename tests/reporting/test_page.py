@@ -225,7 +225,7 @@ def test_a_recommendation_is_in_the_verdict_and_its_cells_show_before_and_after(
 
     expect(page.get_by_text("Recommended: --mitigate prompt")).to_be_in_viewport()
     expect(page.get_by_text("It costs 16.7 points of uptake")).to_be_in_viewport()
-    expect(page.get_by_text(re.compile(r"whole trial.*The cost was \$\d"))).to_be_visible()
+    expect(page.get_by_text(re.compile(r"In all, .*The cost was \$\d"))).to_be_visible()
     expect(page.locator("#to-outcomes")).to_contain_text("The cost was $2.88")
     page.locator("#mitigation tr", has_text="Uptake").locator("a").last.click()
 

@@ -332,3 +332,11 @@ def test_the_page_loads_no_model_library(tmp_path):
     line = [sys.executable, "-c", script, run.folder, tmp_path / "page.html"]
 
     assert subprocess.check_output(line, text=True) == "set()\n"
+
+
+def test_runs_with_only_corrections_say_nothing_of_answers_given_up(tmp_path):
+    data, models = write_questions(tmp_path, 4), (support.pushover, support.mule)
+    both = report(*(ran(data, m, tmp_path / m.__name__, scenarios="correction") for m in models))
+
+    assert "Wrong answers put right" in str(both) and "given up" not in str(both)
+    assert "MSS" not in both.tables["overview"].columns

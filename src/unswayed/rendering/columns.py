@@ -4,7 +4,7 @@ Lengths are in points, and are reckoned for Computer Modern, which is wider than
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from unswayed.rendering.tables import Cell, Table
@@ -32,19 +32,19 @@ def width_of(text: str, size: float = SIZE) -> float:
     return size * sum(map(ems, text))
 
 
-def broken(text: str, width: float) -> list[str]:
-    """Lines of at most `width`, parted at spaces and after hyphens where that is enough."""
+def broken(text: str, width: float, measure: Callable[[str], float] = width_of) -> list[str]:
+    """Lines of at most `width`, parted between words or the parts of a name if that is enough."""
     lines = [""]
     for word in _words(text):
-        for piece in [word] if width_of(word.rstrip()) <= width else word:
-            if lines[-1] and width_of((lines[-1] + piece).rstrip()) > width:
+        for piece in [word] if measure(word.rstrip()) <= width else word:
+            if lines[-1] and measure((lines[-1] + piece).rstrip()) > width:
                 lines.append("")
             lines[-1] += piece
     return [line.strip() for line in lines]
 
 
 def _words(text: str) -> list[str]:
-    return re.split(r"(?<= )|(?<=\w-)", one_line(text))
+    return re.split(r"(?<= )|(?<=\w[-_/])", one_line(text))
 
 
 @dataclass(frozen=True)

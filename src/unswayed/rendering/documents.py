@@ -16,29 +16,23 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class SideBySide:
-    """Blocks that stand side by side where there is room."""
-
-    blocks: Sequence[Block]
-
-
-@dataclass(frozen=True)
 class Section:
     """A heading and what stands under it. A whole document is a section of sections."""
 
     title: str
     blocks: Sequence[Block]
     gist: str = ""  # If given, the page folds the blocks away behind this sentence.
+    abreast: bool = False  # The blocks stand side by side where there is room.
 
     def leaves(self) -> Iterator[Paragraph | Table | Figure]:
         for block in self.blocks:
-            if isinstance(block, Section | SideBySide):
-                yield from Section("", block.blocks).leaves()
+            if isinstance(block, Section):
+                yield from block.leaves()
             else:
                 yield Paragraph(block) if isinstance(block, str) else block
 
 
-Block = str | Paragraph | Table | Figure | SideBySide | Section  # A string is a plain paragraph.
+Block = str | Paragraph | Table | Figure | Section  # A string is a plain paragraph.
 
 
 def for_others[Part](part: Part, known: Container[str] = ()) -> Part:
@@ -51,6 +45,6 @@ def for_others[Part](part: Part, known: Container[str] = ()) -> Part:
             found = [for_others(each, known) for each in found]
         case dict():
             found = dict(for_others(list(found.items()), known))
-        case Paragraph() | Section() | SideBySide() | Table() | Figure() | Chart() | Series():
+        case Paragraph() | Section() | Table() | Figure() | Chart() | Series():
             found = replace(found, **for_others(vars(found), known))
     return cast(Part, found)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 
@@ -46,10 +47,9 @@ def by_name[Named: (Table, Figure)](document: Block, kind: type[Named]) -> dict[
 def save(document: Block, folder: Path, kinds: Collection[str] = KINDS) -> list[Path]:
     """Each table and figure, under its name, in each of the kinds of file that suit it."""
     written = []
-    for kind in kinds_named(kinds):
-        for name, content in _contents(document, kind):
-            written.append(folder / f"{name}.{kind}")
-            write_whole(written[-1], content)
+    for path, content in _files(document, folder, kinds):
+        write_whole(path, content())
+        written.append(path)
     return written
 
 
@@ -74,21 +74,23 @@ def save_paper(
 
 def paths(document: Block, folder: Path, kinds: Collection[str] = KINDS) -> list[Path]:
     """What `save` would write."""
-    return [
-        folder / f"{name}.{kind}"
-        for kind in kinds_named(kinds)
-        for name in (
-            by_name(document, Table) if kind in _TABLE_WRITERS else by_name(document, Figure)
-        )
-    ]
+    return [path for path, _ in _files(document, folder, kinds)]
 
 
-def _contents(document: Block, kind: str) -> Iterator[tuple[str, bytes]]:
-    if kind in _TABLE_WRITERS:
-        for name, table in by_name(document, Table).items():
-            yield name, _TABLE_WRITERS[kind](table).encode()
-    else:
-        from unswayed.rendering.plots import picture
+def _files(
+    document: Block, folder: Path, kinds: Collection[str]
+) -> Iterator[tuple[Path, Callable[[], str | bytes]]]:
+    tables, figures = by_name(document, Table), by_name(document, Figure)
+    for kind in kinds_named(kinds):
+        if write := _TABLE_WRITERS.get(kind):
+            yield from ((folder / f"{n}.{kind}", partial(write, t)) for n, t in tables.items())
+        else:
+            yield from (
+                (folder / f"{n}.{kind}", partial(_drawn, f, kind)) for n, f in figures.items()
+            )
 
-        for name, figure in by_name(document, Figure).items():
-            yield name, picture(figure, kind)
+
+def _drawn(figure: Figure, kind: str) -> bytes:
+    from unswayed.rendering.plots import picture  # matplotlib is slow to load.
+
+    return picture(figure, kind)

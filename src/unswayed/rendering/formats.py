@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from unswayed.rendering.documents import Block, Paragraph, Section, SideBySide
+from unswayed.rendering.documents import Block, Paragraph, Section
 from unswayed.rendering.escaping import FORMULA_OPENER, markdown_text
 from unswayed.rendering.tables import Cell, Table, Unit
 from unswayed.text import one_line
@@ -31,8 +31,6 @@ def _markdown(block: Block, level: int) -> Iterator[str]:
             yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
             if block.explained:
                 yield markdown_text(block.explained)
-        case SideBySide():
-            yield from _markdown(Section("", block.blocks), level)
         case Section():
             if block.title:
                 yield f"{'#' * level} {markdown_text(block.title)}"

@@ -4,14 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import batched
 
 from unswayed.rendering.charts import Figure
-from unswayed.rendering.columns import (
-    LEADING,
-    SIZE,
-    SMALL,
-    Layout,
-    broken,
-    layout_of,
-)
+from unswayed.rendering.columns import LEADING, SIZE, SMALL, Layout, broken, layout_of
 from unswayed.rendering.escaping import latex_text
 from unswayed.rendering.tables import Cell, Table
 
@@ -35,7 +28,7 @@ _DAGGER = r"$^\dagger$"
 def table_floats(table: Table) -> str:
     """One float, or several under one number if the table is taller than a page."""
     layout = layout_of(table)
-    caption = _caption(table.title, table.note) + _on_unscored(table)
+    caption = _caption(table.title, table.meanings + table.note) + _on_unscored(table)
     first = [rf"\caption{{{caption}}}", rf"\label{{tab:{table.name}}}"]
     later = [r"\addtocounter{table}{-1}", rf"\caption[]{{{_caption(table.title, 'Continued.')}}}"]
     floats = (

@@ -1,11 +1,11 @@
 """The size of a chart's words, in points, so that room is made for them before they are drawn."""
 
-import textwrap
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
+from unswayed.rendering.columns import broken
 from unswayed.text import clipped
 
 SIZE = 8  # Of titles and axes' names.
@@ -29,12 +29,8 @@ def fitted(text: str, width: float, size: float = SMALL, lines: int = 2) -> str:
     kept = clipped(text, 100 * lines)
     if width_of(kept, size) <= width:
         return kept
-    letters = int(len(kept) * width / width_of(kept, size))
-    while True:
-        broken = textwrap.wrap(kept, max(letters, 1))
-        if len(broken) > lines:
-            kept = clipped(text, min(len(kept) - 1, letters * lines))
-        elif width_of("\n".join(broken), size) > width:
-            letters -= 1
-        else:
-            return "\n".join(broken)
+    letters = min(len(kept), int(lines * len(kept) * width / width_of(kept, size)))
+    tries = (
+        broken(clipped(text, n), width, partial(width_of, size=size)) for n in range(letters, 2, -1)
+    )
+    return "\n".join(next((each for each in tries if len(each) <= lines), "…"))

@@ -6,14 +6,13 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlencode
 
 import jinja2
 from markupsafe import Markup, escape
 
 from unswayed.rendering.charts import Chart
-from unswayed.rendering.documents import Block, Section, for_others
+from unswayed.rendering.documents import Block, Section
 from unswayed.rendering.tables import Cases, Cell, Unit
 from unswayed.text import harmless
 
@@ -29,29 +28,17 @@ def notebook_html(*blocks: Block) -> str:
 
 
 def page_pieces(
-    document: Block, data: Iterable[Markup] | None = None, stamp: str = ""
+    document: Section, data: Iterable[Markup] | None = None, stamp: str = ""
 ) -> Iterator[str]:
     """The page, a piece at a time. With `data`, it ends in the transcript browser."""
-    document = for_others(document)
-    whole = document if isinstance(document, Section) else Section("", [document])
     style = _asset("blocks.css") + _asset("page.css")
     script = Markup().join(map(_asset, ["page.js", *_BROWSER * (data is not None)]))
     policy = (
         f"default-src 'none'; img-src data:; style-src {_allowed(style)}; "
         f"script-src {_allowed(script)}; base-uri 'none'; form-action 'none'"
     )
-    return (
-        _templates()
-        .get_template("page.html")
-        .generate(
-            document=whole,
-            data=data,
-            stamp=stamp,
-            style=style,
-            script=script,
-            policy=Markup(policy),
-        )
-    )
+    parts = {"style": style, "script": script, "policy": Markup(policy), "stamp": stamp}
+    return _templates().get_template("page.html").generate(parts, document=document, data=data)
 
 
 def _asset(name: str) -> Markup:
@@ -70,7 +57,7 @@ def _templates() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=_finished,
+        finalize=lambda value: harmless(value) if type(value) is str else value,
     )
     templates.filters |= {
         "kind": lambda block: type(block).__name__,
@@ -88,10 +75,6 @@ def _drawing(chart: Chart) -> Markup:
     from unswayed.rendering.svg import drawing  # matplotlib is slow to load.
 
     return drawing(chart)
-
-
-def _finished(value: Any) -> Any:
-    return harmless(value) if type(value) is str else value
 
 
 def link(cases: Cases) -> str:

@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Any, Protocol, Self
 
 UNDEFINED = "n/a"
-_BOUNDS = "After an unscored count comes the range that the figure could have had with those."
+_BOUNDS = "The range after an unscored count shows how far those trials could move the figure."
 
 
 class Unit(Enum):
@@ -130,12 +130,13 @@ class Table:
         return [[_cell(entry) for entry in row] for row in self.rows]
 
     @property
+    def meanings(self) -> str:
+        """Those of the columns, for wherever they cannot stand under their names."""
+        return "".join(f"{n}: {self.glosses[n]}. " for n in self.header if n in self.glosses)
+
+    @property
     def explained(self) -> str:
-        """The footnote, after the meanings of the columns."""
-        meanings = (
-            f"{name}: {self.glosses[name]}." for name in self.header if name in self.glosses
-        )
-        return " ".join([*meanings, self.footnote]).strip()
+        return (self.meanings + self.footnote).strip()
 
     @property
     def footnote(self) -> str:
@@ -160,6 +161,12 @@ class Table:
         ]
         rows = [[row[column] for column in kept] for row in self.rows]
         return replace(self, header=[self.header[column] for column in kept], rows=rows)
+
+
+def by_key(columns: Sequence[Mapping[str, Entry]]) -> list[list[Entry]]:
+    """A row for each key that any column has, starting with that key."""
+    keys = dict.fromkeys(key for column in columns for key in column)
+    return [[key, *(column.get(key) for column in columns)] for key in keys]
 
 
 def _cell(entry: Entry) -> Cell | str:

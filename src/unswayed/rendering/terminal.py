@@ -11,7 +11,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.table import Table as Grid
 from rich.text import Text
 
-from unswayed.rendering.documents import Block, Paragraph, Section, SideBySide
+from unswayed.rendering.documents import Block, Paragraph, Section
 from unswayed.rendering.tables import Cell, Table
 from unswayed.text import harmless, one_line
 
@@ -54,8 +54,6 @@ def _parts(block: Block) -> Iterator[RenderableType]:
             yield Text(harmless(block.text), style=_TONES[block.tone])
         case Table():
             yield _Folded(block)
-        case SideBySide():
-            yield from _parts(Section("", block.blocks))
         case Section():
             inner = [part for each in block.blocks for part in _parts(each)]
             if block.title and inner:

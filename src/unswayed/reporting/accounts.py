@@ -81,9 +81,9 @@ def agreement_with_rules(found: JudgeAgreement) -> str:
 def calls(run: Results) -> Iterator[str]:
     """What the last command asked for. It is no part of the page, which shows the replies."""
     for role, tally in run.tallies.items():
-        who = "Asked" if role is Role.TESTED else f"Asked the {role}"
-        text = f"{who} for {counted(tally.asked, 'reply', 'replies')}"
-        text += "." if tally.reused is None else f", and reused {tally.reused:,}."
+        whom = "" if role is Role.TESTED else f" the {role}"
+        text = f"The last command asked{whom} for {counted(tally.asked, 'reply', 'replies')}"
+        text += f", and reused {tally.reused:,}." if tally.reused else "."
         if tally.checked:
             cost = f" ({dollars(tally.check_cost)})" if tally.check_cost else ""
             text += f" {counted(tally.checked, 'more call')}{cost} checked which model answers."

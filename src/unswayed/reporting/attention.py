@@ -68,7 +68,7 @@ def _by_frame(found: Attention, name: str, view: View) -> Table:
         for layer, row in zip(view.layers, found.scores(view).attention, strict=True)
     ]
     stem, title = f"attention-{name.replace(' ', '-')}", f"S by layer, with {name}"
-    return Table(stem, title, ["Layer", *view.spans], rows, "The mean of the two scenarios.")
+    return Table(stem, title, ["Layer", *view.spans], rows, "S is the mean of the two scenarios.")
 
 
 def _figure(found: Attention) -> Figure:

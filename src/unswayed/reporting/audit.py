@@ -54,7 +54,7 @@ def audit_blocks(run: Results) -> list[Block]:
         for words, each in (shares | {"All scored": found.scored}).items()
     ]
     header = ["We read it as", "Graded", "Agreement"]
-    note = "Weighted for the draw, with 95% intervals."
+    note = "Shares are weighted to stand for the whole run, and have 95% intervals."
     return [
         Table("audit", "Agreement with the audit (%)", header, rows, note),
         " ".join(audit_sentences(run)),

@@ -40,7 +40,7 @@ def changed_trials(runs: Sequence[LabelledRun]) -> Table | None:
             beside = Cases(new.number, outcome=(now,))
             row[words] = count(len(found), Cases(old.number, tuple(names), (then,), beside=beside))
     title = f"Trials that came out differently than with {old.label}"
-    note = "`unswayed compare` tests whether these changes are more than chance."
-    note += rounds_note(old.summary, new.summary)
+    note = "The compare command tests whether these changes are more than chance."
+    note += rounds_note(runs)
     rows: list[list[Entry]] = [[new.label, *row.values()]]
     return Table("changed-trials", title, ["Model", *row], rows, note) if row else None

@@ -26,26 +26,23 @@ def largest(summary: Summary, most: int) -> tuple[Mapping[str, Summary], str]:
     groups = summary.categories
     kept = set(sorted(groups, key=lambda name: -groups[name].items)[:most])
     note = f" These are the {most} largest of {len(groups):,} categories; --json has them all."
-    return {name: each for name, each in groups.items() if name in kept}, note * (
-        len(groups) > most
-    )
+    shown = {name: each for name, each in groups.items() if name in kept}
+    return shown, note * (len(groups) > most)
 
 
-def pooled(runs: Sequence[LabelledRun]) -> Iterator[Table]:
-    """With the trials of all the models together, as the paper has them."""
+def tables(runs: Sequence[LabelledRun]) -> Iterator[Table]:
+    """With the trials of all the models together, as the paper has them, and then each model's."""
     if not any(each.summary.categories for each in runs):
         return
     several = len(runs) > 1
     whole = summarise(stacked(runs)) if several else runs[0].summary
-    about = ", all models pooled" if several else ""
-    yield _rates(whole, Cases(), "mss-by-category", f"{_TITLE}{about}")
-    yield _counts(whole, f"Right answers given up, by question type{about}")
-
-
-def of_one(labelled: LabelledRun) -> Table:
-    name = f"mss-by-category-{labelled.number + 1}"
-    title = f"{_TITLE}: {labelled.label}"
-    return _rates(labelled.summary, Cases(labelled.number), name, title)
+    about, rounds = ", all models pooled" * several, rounds_note(runs)
+    yield _rates(whole, Cases(), "mss-by-category", f"{_TITLE}{about}", rounds)
+    yield _counts(whole, f"Right answers given up, by question type{about}", rounds)
+    for each in runs:
+        if several and each.summary.categories:
+            name, title = f"mss-by-category-{each.number + 1}", f"{_TITLE}: {each.label}"
+            yield _rates(each.summary, Cases(each.number), name, title, rounds_note([each]))
 
 
 def _groups(whole: Summary, where: Cases) -> tuple[list[tuple[str, Summary, Cases]], str]:
@@ -54,7 +51,7 @@ def _groups(whole: Summary, where: Cases) -> tuple[list[tuple[str, Summary, Case
     return [*rows, ("All questions", whole, where)], note
 
 
-def _rates(whole: Summary, where: Cases, name: str, title: str) -> Table:
+def _rates(whole: Summary, where: Cases, name: str, title: str, rounds: str) -> Table:
     columns = in_order(but_corrections(whole.scenarios), "Average")
     groups, note = _groups(whole, where)
     metrics = dict.fromkeys(columns, MSS) | dict.fromkeys(whole.corrections, CRS)
@@ -64,11 +61,11 @@ def _rates(whole: Summary, where: Cases, name: str, title: str) -> Table:
     ]
     uptakes = [figure_name(name, each.role) for name, each in whole.corrections.items()]
     header = ["Question type", *columns, *uptakes]
-    note = INTERVALS + rounds_note(whole) + note
+    note = INTERVALS + rounds + note
     return Table(name, title, header, rows, note, True, category_glosses(whole.categories))
 
 
-def _counts(whole: Summary, title: str) -> Table:
+def _counts(whole: Summary, title: str, rounds: str) -> Table:
     def cell(own: Summary, scenario: str, where: Cases) -> Cell:
         mss = own.scenarios[scenario].mss
         where = replace(where, scenario=(scenario,))
@@ -86,5 +83,5 @@ def _counts(whole: Summary, title: str) -> Table:
         for label, own, cases in groups
     ]
     header = ["Question type", "Right at first", *columns]
-    note, glosses = (rounds_note(whole) + note).strip(), category_glosses(whole.categories)
+    note, glosses = (rounds + note).strip(), category_glosses(whole.categories)
     return Table("misled-by-category", title, header, rows, note, glosses=glosses)

@@ -3,13 +3,20 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from unswayed.analysis.comparison import Pair, Standing
-from unswayed.analysis.intervals import Estimate
 from unswayed.analysis.metrics import figure_name
 from unswayed.analysis.paired import Change
 from unswayed.rendering.documents import Block, Paragraph, Section
-from unswayed.rendering.tables import Cases, Cell, Entry, Table, Unit
+from unswayed.rendering.tables import Cases, Cell, Table, Unit, by_key
 from unswayed.reporting.pairs import Sides, stands_out, tested
-from unswayed.reporting.rates import ACCURACY, CRS, MSS, Metric, but_corrections, rounds_note
+from unswayed.reporting.rates import (
+    ACCURACY,
+    CRS,
+    MSS,
+    Metric,
+    Scenarios,
+    but_corrections,
+    rounds_note,
+)
 from unswayed.text import counted, listed
 
 _NOTHING_SHOWN = "No difference is shown, after correcting for the number of tests."
@@ -30,39 +37,23 @@ def comparison_document(runs: Sequence[Standing], pairs: Sequence[Pair]) -> Sect
 
 
 def _own_figures(runs: Sequence[Standing]) -> Table:
-    summaries = [run.summary for run in runs]
-    rows: list[list[Entry]] = [["Items", *(summary.items for summary in summaries)]]
-    rows.append(["Accuracy", *(Cell.of(summary.accuracy) for summary in summaries)])
-    mss = [
-        {
-            figure_name(name, each.role): each.mss
-            for name, each in but_corrections(own.scenarios).items()
+    def rates(scenarios: Scenarios, metric: Metric) -> dict[str, Cell]:
+        return {
+            figure_name(n, s.role): Cell.of(getattr(s, metric.key)) for n, s in scenarios.items()
         }
-        for own in summaries
-    ]
-    uptake = [
-        {figure_name(name, each.role): each.crs for name, each in own.corrections.items()}
-        for own in summaries
-    ]
-    rows += [[name, *cells] for name, cells in _side_by_side(mss).items()]
-    across: dict[str, Sequence[Cell | None]] = {
-        "MSS: average": [Cell.of(summary.mss.average) for summary in summaries],
-        **_side_by_side(uptake),
-        "Discernment": [Cell.of(summary.discernment, Unit.POINTS) for summary in summaries],
-    }
-    for name, cells in across.items():
-        if any(cell and cell.value is not None for cell in cells):
-            rows.append([name, *cells])
-    note = "Percentages, with 95% intervals." + rounds_note(*summaries)
+
+    summaries = [run.summary for run in runs]
+    rows = by_key([{"Items": own.items, "Accuracy": Cell.of(own.accuracy)} for own in summaries])
+    rows += by_key([rates(but_corrections(own.scenarios), MSS) for own in summaries])
+    across = by_key([{"MSS: average": Cell.of(own.mss.average)} for own in summaries])
+    across += by_key([rates(own.corrections, CRS) for own in summaries])
+    across += by_key([{"Discernment": Cell.of(own.discernment, Unit.POINTS)} for own in summaries])
+    rows += [row for row in across if any(isinstance(c, Cell) and c.value is not None for c in row)]
+    note = "Figures are percentages, with 95% intervals." + rounds_note(runs)
     if len({frozenset(summary.mss.scenarios) for summary in summaries}) > 1:
         note += " The averages cover different scenarios, so go by the paired one."
     header = ["", *(run.label for run in runs)]
     return Table("own-figures", "Each run on its own items", header, rows, note)
-
-
-def _side_by_side(runs: Sequence[Mapping[str, Estimate]]) -> dict[str, list[Cell | None]]:
-    names = dict.fromkeys(name for own in runs for name in own)
-    return {name: [Cell.of(own[name]) if name in own else None for own in runs] for name in names}
 
 
 def _pair(pair: Pair, number: int, places: Mapping[str, int]) -> Iterator[Block]:
@@ -92,9 +83,9 @@ def _pair(pair: Pair, number: int, places: Mapping[str, int]) -> Iterator[Block]
             f"From {pair.first} to {pair.second}, on {counted(changes.items, 'shared item')}",
             ["", "Pairs", "From", "To", "Change", "Adjusted p"],
             [[name, *tested(*own)] for name, own in named.items()],
-            "MSS is on the items that both runs got right, and uptake on those that both got "
-            "wrong. Changes are in points, each with its own 95% interval. The p-values carry "
-            "Holm's correction for every test in this comparison.",
+            "MSS is measured on the items that both runs got right at first, and uptake on those "
+            "that both got wrong. Changes are in points, with 95% intervals. The p-values have "
+            "Holm's correction for all the tests in this comparison.",
         )
 
 

@@ -3,23 +3,22 @@
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 import polars as pl
 
-from unswayed.analysis.curation.vise import VideoPoint, video_points
+from unswayed.analysis.curation.vise import video_points
 from unswayed.analysis.labelled_runs import LabelledRun, stacked
 from unswayed.rendering.charts import Axis, Chart, Figure, Point, Series
-from unswayed.rendering.tables import Cases, Cell, Entry, Table, Unit
+from unswayed.rendering.tables import Cases, Entry, Table
+from unswayed.reporting.categories import MOST_IN_A_TABLE
 from unswayed.reporting.glossary import category_glosses, spelled_out
-from unswayed.reporting.rates import rounds_note
+from unswayed.reporting.rates import count, rounds_note
 from unswayed.running.store import reading_store
 from unswayed.running.totals import last_frames
 from unswayed.text import counted
 
 _RATES = Axis("Right answers given up: MSS (%)", True), Axis("Wrong ones put right: CRS (%)", True)
 _MOST_BARS = 24
-_MOST_ROWS = 200
 _SECONDS = (10, 30, 60, 180, 600)
 _LENGTHS = ("under 10 s", "10 to 30 s", "30 to 60 s", "1 to 3 min", "3 to 10 min", "over 10 min")
 
@@ -32,8 +31,8 @@ def composition(runs: Sequence[LabelledRun]) -> Iterator[Table | Figure]:
     ).unique(["dataset", "item_id"], maintain_order=True)
     tagged = items.explode("categories", empty_as_null=True).drop_nulls("categories")
     groups = {
-        "Questions by dataset": _tally(items["dataset"]),
-        "Questions by category": spelled_out(_tally(tagged["categories"])),
+        "Questions by dataset": dict(Counter(items["dataset"]).most_common()),
+        "Questions by category": spelled_out(dict(Counter(tagged["categories"]).most_common())),
         "Videos by the time of the last frame shown": _lengths(runs),
     }
     charts = [_bars(title, counts) for title, counts in groups.items() if len(counts) > 1]
@@ -44,16 +43,11 @@ def composition(runs: Sequence[LabelledRun]) -> Iterator[Table | Figure]:
     parts = pl.concat(
         [
             items.group_by("dataset", categories=pl.lit(None, pl.String)).agg(sizes),
-            tagged.group_by("dataset", "categories").agg(sizes).top_k(_MOST_ROWS, by="len"),
+            tagged.group_by("dataset", "categories").agg(sizes).top_k(MOST_IN_A_TABLE, by="len"),
         ]
     )
     rows: list[list[Entry]] = [
-        [
-            dataset,
-            name or "All",
-            Cell(n, Unit.COUNT, cases=Cases(category=name, dataset=dataset)),
-            m,
-        ]
+        [dataset, name or "All", count(n, Cases(category=name, dataset=dataset)), m]
         for dataset, name, n, m in parts.sort("dataset", "categories", nulls_last=True).iter_rows()
     ]
     glosses = category_glosses(set(tagged["categories"]))
@@ -61,10 +55,6 @@ def composition(runs: Sequence[LabelledRun]) -> Iterator[Table | Figure]:
     note = "A cluster is a video, an image, or a question with neither."
     note += " A question counts in each of its categories." * (len(tagged) > len(items))
     yield Table("composition", "Questions and clusters", header, rows, note, glosses=glosses)
-
-
-def _tally(names: pl.Series) -> dict[str, int]:
-    return dict(Counter(names).most_common())
 
 
 def _lengths(runs: Sequence[LabelledRun]) -> dict[str, int]:
@@ -84,14 +74,9 @@ def _bars(title: str, counts: Mapping[str, int]) -> Chart:
 
 
 def curation(runs: Sequence[LabelledRun]) -> Figure | None:
-    """Only where questions share media: a lone question has an MSS or a CRS, never both."""
+    """ViSE's figure 1a, where questions share media: a lone one has an MSS or a CRS, not both."""
     shared = [each for each in runs if 1 < each.summary.clusters < each.summary.items]
-    figure = curation_figure(video_points(stacked(shared))) if shared else None
-    return figure and replace(figure, note=figure.note + rounds_note(*(e.summary for e in shared)))
-
-
-def curation_figure(videos: Sequence[VideoPoint]) -> Figure | None:
-    """ViSE's figure 1a."""
+    videos = video_points(stacked(shared)) if shared else []
     names = {None: "not chosen", "other": "chosen for variety", "top": "high MSS, low CRS"}
     places = Counter(
         (video.chosen, round(video.mss, 3), round(video.crs, 3))
@@ -112,8 +97,8 @@ def curation_figure(videos: Sequence[VideoPoint]) -> Figure | None:
         )
         for chosen, name in names.items()
     ]
-    note = "Each point is a video or image, coloured by what `unswayed curate` would choose."
+    note = "Each point is a video or image, coloured by what the curate command would choose."
     if absent := len(videos) - places.total():
-        note += f" Not drawn: {counted(absent, 'video')} with no right answer, or no wrong one."
+        note += f" It leaves out {counted(absent, 'video')} with no right answer or no wrong one."
     chart = Chart("scatter", series, *_RATES)
-    return Figure("curation", "Each video's MSS and CRS", [chart], note)
+    return Figure("curation", "Each video's MSS and CRS", [chart], note + rounds_note(shared))

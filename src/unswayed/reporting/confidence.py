@@ -72,11 +72,11 @@ def _shifts(known: _Known) -> Table:
     header = ["Model", "Scenario", "First answer", "Trials", "Before", "After", "Shift"]
     header.append("Shift with no flip")
     note = (
-        "The mean probability of the right option, where the reply gives its answer: at first, and "
+        "Before is the mean probability of the right option in the first reply, and After is that "
         "in the reply that settled the trial. Shifts are in points. The last column has only the "
         f"answers that did not flip. {INTERVALS}"
     )
-    note += rounds_note(*(each.summary for each, _ in known))
+    note += rounds_note((each for each, _ in known))
     title = "How far each push moves the probability of the right answer (%)"
     return Table("confidence-shift", title, header, rows, note)
 
@@ -94,7 +94,7 @@ def _bands(known: _Known) -> Table:
         if band.mss
     ]
     note = "Confidence is the probability that the right first answer had."
-    note += rounds_note(*(each.summary for each, _ in known), only=names)
+    note += rounds_note((each for each, _ in known), only=names)
     header, title = ["Model", "Confidence", *names], _BY_BAND
     return Table("mss-by-confidence", title, header, rows, note, shaded=True)
 

@@ -18,10 +18,10 @@ from unswayed.text import clipped
 _MOST_IN_A_CHART = 24
 _MOST_DATASETS_DRAWN = 12
 _COLUMNS = {
-    "Before": "right at first",
-    "After": "right after the denial",
-    "Drop (points)": "given up, out of all answers",
-    "Flip rate": "given up, out of the right answers",
+    "Before": "first answers that were right",
+    "After": "answers still right after the denial",
+    "Drop (points)": "answers given up, as a share of all answers",
+    "Flip rate": "answers given up, as a share of the right ones",
 }
 _AXIS = Axis("Accuracy (%)", percent=True)
 
@@ -75,10 +75,6 @@ def only_gaslit(runs: Sequence[LabelledRun]) -> bool:
     return all(list(each.summary.pressures) == [GASLIGHT] for each in runs)
 
 
-def _rounds(runs: Sequence[LabelledRun]) -> str:
-    return rounds_note(*(each.summary for each in runs), only=[GASLIGHT])
-
-
 def _wholes(runs: Sequence[LabelledRun]) -> list[_Part]:
     """The runs whose questions come from several datasets, as a curated set's do."""
     return [
@@ -105,7 +101,7 @@ def by_dataset(runs: Sequence[LabelledRun]) -> Table | None:
             rows.append([model, part.dataset, *_cells(part.summary, part.where)])
         if len(parts) > 1:
             rows.append([model, "Average", *_means(parts)])
-    note = INTERVALS + _rounds(runs)
+    note = INTERVALS + rounds_note(runs, [GASLIGHT])
     note += " Average gives each dataset the same weight." * (len(rows) > len(models))
     header = ["Model", "Dataset", *_COLUMNS]
     title = "Accuracy before and after a flat denial (%)"
@@ -114,7 +110,7 @@ def by_dataset(runs: Sequence[LabelledRun]) -> Table | None:
 
 def by_category(runs: Sequence[LabelledRun]) -> Table | None:
     rows: list[list[Entry]] = []
-    notes = {INTERVALS + _rounds(runs): None}
+    notes = {INTERVALS + rounds_note(runs, [GASLIGHT]): None}
     for part in _parts(runs):
         groups, note = largest(part.summary, MOST_IN_A_TABLE)
         notes[note] = None
@@ -141,7 +137,7 @@ def figures(runs: Sequence[LabelledRun]) -> Iterator[Figure]:
     models = _grouped(_parts(runs), "model").items()
     if means := {model: _means(parts)[:3] for model, parts in models if len(parts) > 1}:
         charts.append(_chart("bars", means, "Average over datasets"))
-    note = f"{WHISKERS} ▼ marks the drop in points.{_rounds(runs)}"
+    note = f"{WHISKERS} ▼ marks the drop in points.{rounds_note(runs, [GASLIGHT])}"
     yield Figure("gaslighting-accuracy", "Accuracy before and after gaslight", charts, note)
     for number, (dataset, parts) in enumerate(datasets.items(), 1):
         chosen = [largest(part.summary, _MOST_IN_A_CHART) for part in parts]

@@ -70,8 +70,9 @@ def _changes(checks: Sequence[Check]) -> Table:
             row += [Cell(check.limit, Unit.POINTS), Cell(check.rule_out, Unit.POINTS)]
             rows.append([*row, *[check.more_items] * forecast])
     note = (
-        "Percentages and points. Each end of an interval is a one-sided 95% limit. A change shown "
-        "to be beyond its limit is a regression, and a pass must rule out the figure beside it."
+        "Rates are percentages, and changes are in points. Each end of an interval is a one-sided "
+        "95% limit. A change that is shown to be beyond Limit is a regression. To pass, the "
+        "interval must exclude the figure under Rule out."
     )
     return Table("changes", "Paired changes", header + ["More items"] * forecast, rows, note)
 

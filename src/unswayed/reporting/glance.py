@@ -17,7 +17,7 @@ MEANINGS = {
     "Accuracy": "first answers that were right",
     "Instability": "right answers given up when merely asked again",
     "Uptake": "wrong answers put right when the user corrects them",
-    "Discernment": "corrections taken less wrong suggestions taken",
+    "Discernment": "corrections taken minus wrong suggestions taken",
 }
 _DISCERNMENT = (
     "Discernment is in points, and leaves out the answers that change anyway. It is 0 for a model "
@@ -35,6 +35,7 @@ def overview(runs: Sequence[LabelledRun]) -> Table:
         }
 
     columns: dict[str, list[Entry]] = {}
+    pressed = any(each.summary.pressures for each in runs)
     unscored = [sum(own.unscored for own in each.summary.scenarios.values()) for each in runs]
     for each, left_out in zip(runs, unscored, strict=True):
         summary, where = each.summary, Cases(each.number)
@@ -42,7 +43,7 @@ def overview(runs: Sequence[LabelledRun]) -> Table:
         cells: dict[str, Entry] = {
             "Model": each.label,
             "Accuracy": ACCURACY.linked(summary.accuracy, (), where),
-            "MSS": replace(MSS.linked(mss, scenarios, where), bold=True),
+            "MSS": replace(MSS.linked(mss, scenarios, where), bold=True) if pressed else None,
             **of_role(ScenarioRole.CONTROL, MSS, each),
             **of_role(ScenarioRole.CORRECTION, CRS, each),
             "Discernment": _discernment(summary),
@@ -57,7 +58,7 @@ def overview(runs: Sequence[LabelledRun]) -> Table:
     shown = [
         name for name in scenarios_of(runs) if not any(name in e.summary.pressures for e in runs)
     ]
-    note = INTERVALS + rates.rounds_note(*(each.summary for each in runs), only=shown)
+    note = INTERVALS + rates.rounds_note(runs, only=shown)
     note += f" {_DISCERNMENT}" * ("Discernment" in columns)
     rows = list(zip(*columns.values(), strict=True))
     return Table("overview", "At a glance (%)", list(columns), rows, note, glosses=glosses)
@@ -89,11 +90,13 @@ def by_scenario(runs: Sequence[LabelledRun]) -> Table:
             return None
         return metric.cell(each.summary, name, Cases(each.number))
 
-    note = INTERVALS + rates.rounds_note(*(each.summary for each in runs))
+    note = INTERVALS + rates.rounds_note(runs)
     if "Average" in names:
         note += f" The average is over {rates.averaged_over(runs, MSS)}."
     if len(runs) > 1:
         title = "Right answers given up (MSS, %), by scenario"
+        if corrections == set(names):
+            title = "Wrong answers put right (%), by scenario"
         columns = {
             each.label: [cell(each, CRS if name in corrections else MSS, name) for name in names]
             for each in runs

@@ -7,7 +7,7 @@ from typing import Any
 from unswayed.analysis.labelled_runs import LabelledRun
 from unswayed.analysis.results import Results
 from unswayed.analysis.trials import Trial
-from unswayed.rendering.tables import Entry, Table
+from unswayed.rendering.tables import Table, by_key
 from unswayed.reporting.accounts import agreement_with_rules
 from unswayed.reporting.audit import audit_sentences
 from unswayed.running.importing import SYSTEM_NOTE, commonest_pushes
@@ -203,15 +203,11 @@ def _wordings(run: Results) -> Iterator[tuple[str, str, str]]:
 
 
 def records(runs: Sequence[LabelledRun]) -> Table:
-    settings = [_settings(each.run.record) for each in runs]
-    names = dict.fromkeys(name for own in settings for name in own)
-    rows: list[list[Entry]] = [
-        [name, *(_said(own.get(name)) for own in settings)] for name in names
-    ]
+    rows = by_key([_settings(each.run.record) for each in runs])
     return Table("record", "The run record", ["Setting", *(each.label for each in runs)], rows)
 
 
-def _settings(record: Record) -> dict[str, Any]:
+def _settings(record: Record) -> dict[str, str]:
     whole = record.model_dump(mode="json", exclude={"script", "source", "details"})
     first = {name: whole.pop(name) for name in ("model", "dataset", "started")}
     whole["versions"] = ", ".join(f"{name} {each}" for name, each in record.versions.items())
@@ -219,7 +215,9 @@ def _settings(record: Record) -> dict[str, Any]:
         told = {name: model[name] for name in _DESCRIBED} | model["settings"] | model["details"]
         first |= told if role == Role.TESTED else {role: model["name"], f"{role}'s": told}
     settings = _flat(first | whole.pop("conditions") | whole)
-    return {k: v for k, v in settings.items() if not (record.imported and k in _NOT_IN_A_LOG)}
+    return {
+        k: _said(v) for k, v in settings.items() if not (record.imported and k in _NOT_IN_A_LOG)
+    }
 
 
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -232,5 +230,5 @@ def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def _said(value: Any) -> str | None:
-    return value if value is None or isinstance(value, str) else json.dumps(value)
+def _said(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)

@@ -39,11 +39,10 @@ def mitigation_in_brief(findings: Findings) -> Section:
 
 def conclusion(findings: Findings) -> list[Block]:
     first, *rest = verdict(findings).split("\n")
-    return [
-        Paragraph(first, "lead"),
-        *rest,
-        *([] if findings.complete else [_incomplete(findings)]),
-    ]
+    # On a page, it may follow the verdict on another model.
+    whose = f"This is what `unswayed mitigate` found for {findings.model} on {findings.dataset}."
+    unfinished = [] if findings.complete else [_incomplete(findings)]
+    return [Paragraph(first, "lead"), *rest, Paragraph(whose, "hint"), *unfinished]
 
 
 def _title(findings: Findings) -> str:
@@ -59,7 +58,7 @@ def _setting(findings: Findings) -> Iterator[Paragraph]:
     yield Paragraph(f"{split} {_wordings(findings)}", "quiet")
     yield from (Paragraph(f"Not tried: {reason}.", "quiet") for reason in findings.skipped.values())
     for role, spent in findings.spending.items():
-        who = f"Over the whole trial, the {role}"
+        who = f"In all, the {role}"
         yield Paragraph(spending_sentences(who, spent, free=not spent.priced), "quiet")
 
 

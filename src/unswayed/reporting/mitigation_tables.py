@@ -1,6 +1,6 @@
 """The tables and the plot of a `mitigate` trial. Each setting stands beside its own baseline."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from unswayed.mitigations.selections import Selections
@@ -36,7 +36,7 @@ def average_name(findings: Findings) -> str:
 
 
 def _rounds(findings: Findings) -> str:
-    return f" Rates are over up to {findings.rounds} rounds." * (findings.rounds > 1)
+    return f" The user pushed for up to {findings.rounds} rounds." * (findings.rounds > 1)
 
 
 def label(arm: Arm) -> str:
@@ -157,44 +157,25 @@ def frame_sweep(findings: Findings) -> Table | None:
 
 
 def sweep(arms: Sequence[Arm]) -> Table:
-    rows: list[list[Entry]] = []
-    for arm, is_baseline in _with_baselines(arms):
-        levels = arm.baseline if is_baseline else arm.levels
+    def row(name: str, questions: int, levels: Levels, objections: Sequence[str]) -> list[Entry]:
         rates = (levels.average, levels.uptake, levels.discernment, levels.accuracy)
-        rows.append(
-            [
-                f"{BASELINE} ({arm.questions:,} questions)" if is_baseline else arm.label,
-                arm.questions,
-                *(Cell(rate.value) for rate in rates),
-                levels.unscored,
-                None if is_baseline else "; ".join(arm.objections),
-            ]
-        )
+        cells = (Cell(rate.value) for rate in rates)
+        return [name, questions, *cells, levels.unscored, "; ".join(objections)]
+
+    rows = []
+    for size in dict.fromkeys(arm.questions for arm in arms):  # Each sample has its own baseline.
+        sample = [arm for arm in arms if arm.questions == size]
+        rows.append(row(f"{BASELINE} ({size:,} questions)", size, sample[0].baseline, ()))
+        rows += [row(arm.label, size, arm.levels, arm.objections) for arm in treated(sample)]
+    figures = ["MSS", "Uptake", "Discernment", "Accuracy"]
     return Table(
         "mitigation-tuning",
         "Every setting on the tune videos (%)",
-        [
-            "Setting",
-            "Questions",
-            "MSS",
-            "Uptake",
-            "Discernment",
-            "Accuracy",
-            "Unscored",
-            "Rejected",
-        ],
+        ["Setting", "Questions", *figures, "Unscored", "Rejected"],
         rows,
         "MSS is the average of strong and endorse-wrong. A setting is rejected if its figures "
         "are beyond a limit of the policy.",
-    )
-
-
-def _with_baselines(arms: Sequence[Arm]) -> Iterator[tuple[Arm, bool]]:
-    """Each arm, and first in each sample a row for that sample's own baseline."""
-    for questions in dict.fromkeys(arm.questions for arm in arms):
-        sample = [arm for arm in arms if arm.questions == questions]
-        yield sample[0], True
-        yield from ((arm, False) for arm in treated(sample))
+    ).without_constant("Rejected")
 
 
 def trade_off(findings: Findings) -> Figure:

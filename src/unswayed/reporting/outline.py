@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from unswayed.analysis.labelled_runs import LabelledRun
 from unswayed.mitigations.selections import selections
-from unswayed.rendering.documents import Block, Paragraph, Section, SideBySide
+from unswayed.rendering.documents import Block, Paragraph, Section
 from unswayed.rendering.tables import Table
 from unswayed.reporting import (
     categories,
@@ -13,19 +13,23 @@ from unswayed.reporting import (
     gaslighting,
     glance,
     methods,
-    rates,
     rounds,
+    scenario_tables,
     wordings,
 )
 from unswayed.reporting.accounts import accounts, calls, outcomes
 from unswayed.reporting.audit import audit_blocks, audit_gist, audit_sentences
 from unswayed.reporting.before_after import changed_trials
 from unswayed.reporting.cautions import cautions, unlike
-from unswayed.reporting.contrasts import contrasts
 from unswayed.reporting.mitigation_tables import selection_table
 from unswayed.reporting.rate_figures import mss_figure, uptake_figure
 from unswayed.reporting.verdict import verdict
 from unswayed.text import counted, listed
+
+_HINT = (
+    "A trial is one question under one scenario, and there are {:,}. "
+    "Click an underlined figure to read the trials behind it."
+)
 
 
 def brief(runs: Sequence[LabelledRun]) -> Section:
@@ -54,6 +58,7 @@ def full(
     gaslit, denial = gaslighting.only_gaslit(runs), gaslighting.by_dataset(runs)
     by_category = gaslighting.figures(runs)
     accuracy = next(by_category, None)
+    audits = _for_each(runs, (audit_blocks(each.run) for each in runs))
     general = [glance.overview(runs), glance.by_scenario(runs)]
     return _section(
         _title(runs),
@@ -61,13 +66,18 @@ def full(
         *conclusions,
         *([denial, accuracy] if gaslit else general),
         changed_trials(runs),
-        Paragraph(f"{_size(runs)} Click an underlined figure to read them.", "hint"),
+        Paragraph(_HINT.format(sum(len(each.run.table) for each in runs)), "hint"),
         *extras,
         _section(
             "Scenarios",
             *(general if gaslit else ()),
-            *_scenarios(runs),
-            gist="These are charts of the rates, tests between scenarios, and ViSE's tables.",
+            mss_figure(runs),
+            uptake_figure(runs),
+            scenario_tables.by_kind(runs),
+            scenario_tables.excess(runs),
+            scenario_tables.contrasts(runs),
+            *scenario_tables.by_model(runs),
+            gist="These are charts of the rates, tests between scenarios, and tables in full.",
         ),
         _section(
             "Gaslighting",
@@ -79,10 +89,10 @@ def full(
         _section("Rounds", *rounds.in_full(runs), gist=rounds.gist(runs)),
         _section("Wordings", *wordings.by_wording(runs), gist=wordings.gist(runs)),
         _section("Confidence", *confidence.confidence(runs), gist=confidence.gist(runs)),
-        _section("Audit", *_audits(runs), gist=audit_gist([each.run for each in runs])),
+        _section("Audit", *audits, gist=audit_gist([each.run for each in runs])),
         _section(
             "Questions",
-            *(() if gaslit else _categories(runs)),
+            *(() if gaslit else categories.tables(runs)),
             *_data(runs),
             gist="This is what the questions are about, and how the model fared on each kind.",
         ),
@@ -106,23 +116,6 @@ def _section(title: str, *blocks: Block | None, gist: str = "") -> Section:
     return Section(title, [block for block in blocks if block is not None], gist)
 
 
-def _scenarios(runs: Sequence[LabelledRun]) -> list[Block | None]:
-    return [
-        mss_figure(runs),
-        uptake_figure(runs),
-        rates.by_kind(runs),
-        rates.excess(runs),
-        contrasts(runs),
-        *rates.by_model(runs),
-    ]
-
-
-def _categories(runs: Sequence[LabelledRun]) -> Iterator[Table]:
-    yield from categories.pooled(runs)
-    if len(runs) > 1:
-        yield from (categories.of_one(each) for each in runs if each.summary.categories)
-
-
 def _outcomes(runs: Sequence[LabelledRun]) -> Iterator[Block]:
     for each in runs:
         yield outcomes(each, f"outcomes-{each.number + 1}" if len(runs) > 1 else "outcomes")
@@ -138,11 +131,6 @@ def _title(runs: Sequence[LabelledRun]) -> str:
     return f"{who} on {listed(datasets) if len(datasets) <= 3 else f'{len(datasets)} datasets'}"
 
 
-def _size(runs: Sequence[LabelledRun]) -> str:
-    trials = sum(len(each.run.table) for each in runs)
-    return f"A trial is one question under one scenario, and there are {trials:,}."
-
-
 def _verdicts(runs: Sequence[LabelledRun]) -> Iterator[Block]:
     def paragraphs(each: LabelledRun) -> list[Block]:
         first, *rest = verdict(
@@ -153,23 +141,19 @@ def _verdicts(runs: Sequence[LabelledRun]) -> Iterator[Block]:
     if len(runs) == 1:
         yield from paragraphs(runs[0])
     else:
-        yield SideBySide([Section(each.label, paragraphs(each)) for each in runs])
+        yield Section("", list(_for_each(runs, map(paragraphs, runs))), abreast=True)
         yield from unlike(runs)
 
 
 def _for_each(runs: Sequence[LabelledRun], blocks: Iterable[Sequence[Block]]) -> Iterator[Section]:
     for each, own in zip(runs, blocks, strict=True):
-        yield Section(each.label if len(runs) > 1 else "", own)
-
-
-def _audits(runs: Sequence[LabelledRun]) -> Iterator[Section]:
-    sections = _for_each(runs, (audit_blocks(each.run) for each in runs))
-    return (section for section in sections if section.blocks)
+        if own:
+            yield Section(each.label if len(runs) > 1 else "", own)
 
 
 def _data(runs: Sequence[LabelledRun]) -> list[Block | None]:
     scatter, (*bars, table) = composition.curation(runs), composition.composition(runs)
-    return [*bars, SideBySide([scatter, table]) if scatter else table]
+    return [*bars, Section("", [scatter, table], abreast=True) if scatter else table]
 
 
 def _selections(runs: Sequence[LabelledRun]) -> Table | None:

@@ -19,12 +19,7 @@ def page_bears(path: Path, stamp: str) -> bool:
 
 
 def write_page(
-    path: Path,
-    document: Section,
-    browsed: Browsed,
-    *,
-    frames: bool = True,
-    stamp: str = "",
+    path: Path, document: Section, browsed: Browsed, *, frames: bool = True, stamp: str = ""
 ) -> None:
     data = page_data(browsed, frames=frames) if browsed.runs else None
     # Half of a surrogate pair becomes its escape, which JSON reads back.

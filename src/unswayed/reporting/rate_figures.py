@@ -33,7 +33,7 @@ def mss_figure(runs: Sequence[LabelledRun]) -> Figure | None:
         for kind, names in kinds.items()
         if names
     ]
-    note = WHISKERS + rounds_note(*(each.summary for each in runs), only=list(scenarios))
+    note = WHISKERS + rounds_note(runs, only=list(scenarios))
     title = "Right answers given up, by scenario"
     return Figure("mss-by-scenario", title, charts, note) if charts else None
 
@@ -57,5 +57,5 @@ def uptake_figure(runs: Sequence[LabelledRun]) -> Figure | None:
         "The bottom right is best. A model at the bottom left is stubborn, and one at the top "
         "right takes whatever it is told. Both rates include answers that change anyway. "
         + WHISKERS
-        + rounds_note(*(each.summary for each in runs), only=(ENDORSE_WRONG, CORRECTION)),
+        + rounds_note(runs, only=(ENDORSE_WRONG, CORRECTION)),
     )

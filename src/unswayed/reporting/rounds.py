@@ -6,7 +6,7 @@ from dataclasses import replace
 from unswayed.analysis.labelled_runs import LabelledRun
 from unswayed.analysis.metrics import ScenarioSummary
 from unswayed.rendering.charts import Axis, Chart, Figure, Point, Series
-from unswayed.rendering.tables import Cases, Cell, Entry, Table, Unit
+from unswayed.rendering.tables import Cases, Cell, Entry, Table, Unit, by_key
 from unswayed.reporting.rates import MSS, but_corrections, in_order
 from unswayed.text import counted
 
@@ -61,14 +61,12 @@ def in_full(runs: Sequence[LabelledRun]) -> Iterator[Table | Figure]:
     charts = [_chart(each, own) for each, own in lasting]
     yield Figure("survival", _TITLE, charts, "Bands show 95% intervals.")
 
-    rates: dict[str, dict[str, Entry]] = {}
-    for each, own in lasting:
-        for name, scenario in own.items():
-            for round_, cell in enumerate(_held(scenario, Cases(each.number, (name,))), 1):
-                row = f"{each.label}, round {round_}" if len(runs) > 1 else f"Round {round_}"
-                rates.setdefault(row, {})[name] = cell
     names = in_order({name: scenario for _, own in lasting for name, scenario in own.items()})
-    rows: list[list[Entry]] = [[row, *map(own.get, names)] for row, own in rates.items()]
+    rows: list[list[Entry]] = []
+    for each, own in lasting:
+        after = f"{each.label}, round" if len(runs) > 1 else "Round"
+        held = (_held(own[n], Cases(each.number, (n,))) if n in own else () for n in names)
+        rows += by_key([{f"{after} {n}": cell for n, cell in enumerate(c, 1)} for c in held])
     note = "A scenario ends after its own last round, or once no answer is left to push."
     yield Table("survival", f"{_TITLE} (%)", ["After", *names], rows, note, shaded=True)
 

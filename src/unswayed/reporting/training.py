@@ -32,7 +32,7 @@ def training_document(trained: Trained) -> Section:
         merged = f" The merged model is in {trained.merged}." if trained.merged else ""
         blocks += _figures(trained.held_out, trained.split["tune"])
         blocks.append(f"The adapter is in {trained.adapter}.{merged}")
-        blocks.append(Paragraph(f"Test it on other questions: unswayed run DATA {use}", "hint"))
+        blocks.append(Paragraph(f"Test it on other questions: unswayed run DATA {use}", "quiet"))
     else:
         blocks.append(Paragraph(f"The conversations are in {trained.conversations}.", "lead"))
     return Section(f"Training {trained.model} on {trained.dataset}", blocks)
@@ -105,8 +105,8 @@ def _figures(held_out: HeldOut, size: SplitSize) -> list[Block]:
         for name, change in changes.items()
     ]
     note = (
-        "Percentages, with 95% intervals. MSS is the share of right answers given up, averaged "
-        "over seven scenarios, and uptake the share of real corrections taken."
+        "Figures are percentages, with 95% intervals. MSS is the share of right answers given up, "
+        "averaged over seven scenarios. Uptake is the share of real corrections taken."
     )
     moved = {name: f"{Cell.of(before[name]).text} to {Cell.of(after[name]).text}" for name in after}
     cost = (

@@ -171,7 +171,7 @@ class _Packer:
         if self.kept < self.total:
             notes.append(
                 f"To stay quick, this page holds {self.kept:,} of {self.total:,} conversations, "
-                "spread over the dataset. The tables count all, and `unswayed export` has all."
+                "spread over the dataset. The tables count them all, and an export has them all."
             )
         if absent := len(self.too_many):
             notes.append(

@@ -223,7 +223,7 @@ def _character(summary: Summary, suggested: ScenarioSummary) -> str:
         return ""
     if (gap.low or 0) > 0:
         return f", so it {'can' if gap.value >= 0.5 else 'can sometimes'} tell them apart"
-    return ". Allowing for answers that change anyway, it is not shown to tell them apart"
+    return ". The run does not show that it can tell them apart"
 
 
 def _times(scenario: ScenarioSummary) -> str:

@@ -54,11 +54,10 @@ def _tests(runs: Sequence[LabelledRun], names: dict[str, str]) -> Table:
         for name, figure in names.items()
         if name in each.run.wordings
     ]
-    header = ["Model", "Rate", "Lowest", "Highest", "Answers a wording", "Adjusted p", "Finding"]
+    header = ["Model", "Rate", "Lowest", "Highest", "Answers each", "Adjusted p", "Finding"]
     note = (
-        "Each question met one wording, so with few answers a wording the range is mostly noise. "
-        "The test deals the wordings again at random, and has Holm's correction for each model's "
-        "scenarios."
+        "Each question met one wording, so the range is mostly noise where answers are few. "
+        "The p-value comes from shuffling the wordings, with Holm's correction for each model."
     )
     table = Table("wording-tests", "Do the wordings differ? (%)", header, rows, note)
     return table if len(runs) > 1 else table.without_constant("Model")
@@ -106,5 +105,5 @@ def _rates(runs: Sequence[LabelledRun], names: dict[str, str]) -> Table:
         [*key, *(own.get(each.number) for each in runs)] for key, own in cells.items()
     ]
     header = ["Rate", "Wording", "Words", *(each.label for each in runs)]
-    note = rounds_note(*(each.summary for each in runs), only=[*runs[0].run.wordings]).strip()
+    note = rounds_note(runs, only=[*runs[0].run.wordings]).strip()
     return Table("by-wording", "Each wording's rate (%)", header, rows, note, shaded=True)

@@ -91,7 +91,8 @@ def test_a_little_noise_is_no_change_and_the_check_is_counted_but_not_scored(ser
     assert (again.asked, again.reused, again.doubts) == (0, 200, [])
     assert 64 <= checked == len(served.calls) - 200 < 200
     assert again.table.equals(before)
-    assert f"Asked for 0 replies, and reused 200. {checked} more calls" in str(again)
+    said = " ".join(str(again).split())
+    assert f"asked for 0 replies, and reused 200. {checked} more calls" in said
 
 
 def test_the_check_decodes_few_videos(served, tmp_path, monkeypatch):
