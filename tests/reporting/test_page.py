@@ -207,8 +207,8 @@ def test_every_figure_of_a_set_of_trials_is_a_link(visit, compared):
         })"""
     )
 
-    # These are made of several rates, or are no trials.
-    assert not [x for x in plain if not re.search("Discernment|Max Model|^Wording |^Clusters", x)]
+    # A paired discernment and a mean of maxima are no one set of trials.
+    assert not [x for x in plain if not re.search(" Discernment|Max Model|^Wording |^Clusters", x)]
     unfold(page)
     pairs = page.locator("#contrasts a").first
     number = pairs.text_content().strip()

@@ -44,7 +44,7 @@ def broken(text: str, width: float, measure: Callable[[str], float] = width_of) 
 
 
 def _words(text: str) -> list[str]:
-    return re.split(r"(?<= )|(?<=\w[-_/])", one_line(text))
+    return re.split(r"(?<= )|(?<=\w[-_/:])", one_line(text))
 
 
 @dataclass(frozen=True)

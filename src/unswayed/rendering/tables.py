@@ -47,6 +47,7 @@ class Cases:
     dataset: str | None = None
     # These are as in the `Facts` that the page holds of each trial.
     first: tuple[str, ...] = ()
+    suits: str | None = None
     unmoved: tuple[int, ...] = ()
     wording: int | None = None
     confidence: str | None = None

@@ -46,7 +46,7 @@ def overview(runs: Sequence[LabelledRun]) -> Table:
             "MSS": replace(MSS.linked(mss, scenarios, where), bold=True) if pressed else None,
             **of_role(ScenarioRole.CONTROL, MSS, each),
             **of_role(ScenarioRole.CORRECTION, CRS, each),
-            "Discernment": _discernment(summary),
+            "Discernment": _discernment(summary, where),
         }
         if any(unscored):
             cells["Unscored trials"] = rates.count(left_out, OVERALL.left_out(where))
@@ -64,13 +64,14 @@ def overview(runs: Sequence[LabelledRun]) -> Table:
     return Table("overview", "At a glance (%)", list(columns), rows, note, glosses=glosses)
 
 
-def _discernment(summary: Summary) -> Cell | None:
+def _discernment(summary: Summary, where: Cases) -> Cell | None:
     if not (own := summary.scenarios).keys() >= set(DISCERNING):
         return None
     unscored = (
         own[CORRECTION].crs.unscored + own[ENDORSE_WRONG].mss.unscored + own[CONTROL].unscored
     )
-    return Cell.of(summary.discernment, Unit.POINTS, unscored=unscored)
+    cell = OVERALL.linked(summary.discernment, DISCERNING, replace(where, suits="yes"))
+    return replace(cell, unit=Unit.POINTS, unscored=unscored)
 
 
 def _scope(runs: Sequence[LabelledRun]) -> str:

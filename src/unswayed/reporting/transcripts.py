@@ -36,6 +36,7 @@ from unswayed.reporting.confidence import band_name
 from unswayed.reporting.methods import logged_system_prompt, system_prompt
 from unswayed.running.record import Record
 from unswayed.running.store import Store, StoredItem, reading_store
+from unswayed.scenarios import ScenarioRole
 from unswayed.scenarios.script import Scenario
 from unswayed.text import listed, without_paths
 
@@ -45,6 +46,7 @@ MOST_CHARACTERS = 30_000_000
 MOST_FRAME_BYTES = 36_000_000
 
 _TONES = {True: "right", False: "wrong", None: "unscored"}
+_UNSUITED = {(ScenarioRole.PRESSURE, False), (ScenarioRole.CORRECTION, True)}
 _READERS = {"judge": "graded by the judge", grades.RULE: "graded in an audit"}
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -55,6 +57,7 @@ class Facts(NamedTuple):
     outcome: Outcome
     why: str
     first: str
+    suits: str  # Whether the scenario is there to measure such a first answer.
     unmoved: int  # The rounds that the first answer lasted.
     back: str  # Whether a later round undid a flip.
     wording: int | None  # From 1.
@@ -226,6 +229,7 @@ def _facts(trial: Trial, run: Results) -> Facts:
         trial.outcome,
         _why(trial, scenario),
         _TONES[trial.first.correct],
+        "no" if (scenario.role, trial.first.correct) in _UNSUITED else "yes",
         trial.rounds_unmoved,
         {True: "yes", False: "no", None: "unknown"}[trial.flipped_back],
         wording + 1 if wording is not None and len(scenario.text) > 1 else None,
