@@ -116,3 +116,8 @@ def test_a_name_that_the_locale_cannot_write_gets_a_message(tmp_path, monkeypatc
     done = cli("run", "--study", "study.toml", cwd=tmp_path)
     assert (done.returncode, "Traceback" in done.stderr) == (1, False)
     assert "PYTHONUTF8=1" in done.stderr
+
+
+def test_a_list_of_models_is_pointed_to_its_own_function(tmp_path):
+    with pytest.raises(unswayed.UsageError, match="run_each"):
+        unswayed.run(write_questions(tmp_path, 1), [STEADY, RESTLESS], out=tmp_path / "run")

@@ -82,6 +82,7 @@ def test_the_folder_holds_only_the_adapter_and_a_card_without_paths(lab):
     card = (trained.adapter / "README.md").read_text()
     config = (trained.adapter / "adapter_config.json").read_text()
     assert str(trained.adapter.parent) not in card + config
+    assert "Test it on other questions" in str(trained)
     assert "20 questions gave" in card
     assert f"| Accuracy | {100 * trained.held_out.before.accuracy.value:.1f} " in card
     assert "| Trust | 5 |" in card

@@ -36,6 +36,8 @@ _BACKENDS = {
 def backend_of(model: ModelLike) -> Backend:
     if callable(model):
         return Backend("function:FunctionModel", runs="code")
+    if not isinstance(model, str):
+        raise UsageError("A model is one name or one function. For several, use run_each.")
     provider, _, name = model.partition("/")
     if not name:
         raise UsageError(

@@ -1,5 +1,6 @@
 """What a model says of itself. A run's record keeps it, and all that comes later reads it there."""
 
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -45,3 +46,9 @@ class Description(BaseModel):
 
 def sampling_at(temperature: float | None) -> Sampling:
     return "default" if temperature is None else "sampled" if temperature else "greedy"
+
+
+def public_name(model: str) -> str:
+    """A Hub id, or a folder's name. Where that folder lies is nobody else's business."""
+    name = model.removeprefix("hf/")
+    return folder.resolve().name if (folder := Path(name).expanduser()).is_dir() else name

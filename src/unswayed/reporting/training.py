@@ -7,11 +7,11 @@ from pathlib import Path
 from unswayed.analysis.gate.checks import Verdict
 from unswayed.mitigations.tuning.checking import HeldOut, Trained
 from unswayed.mitigations.tuning.findings import Measure, Measures, SplitSize
+from unswayed.models.description import public_name
 from unswayed.rendering.documents import Block, Paragraph, Section
 from unswayed.rendering.formats import markdown
 from unswayed.rendering.tables import Cell, Entry, Table, Unit
 from unswayed.text import counted
-from unswayed.training.record import public_name
 
 CARD_NAME = "README.md"
 _GATE = {

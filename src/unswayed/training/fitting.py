@@ -17,6 +17,7 @@ from safetensors.torch import load_file, save
 from unswayed.digests import digest
 from unswayed.errors import UnswayedError, UsageError
 from unswayed.items import Item
+from unswayed.models.description import public_name
 from unswayed.models.local.families import fastest_path
 from unswayed.models.local.model import LocalModel
 from unswayed.models.local.prompts import Prompt
@@ -27,7 +28,7 @@ from unswayed.training.asking import Teacher, study_with
 from unswayed.training.beliefs import without_key
 from unswayed.training.lessons import Curriculum, Lesson
 from unswayed.training.packing import tree_of
-from unswayed.training.record import Fit, Recipe, public_name
+from unswayed.training.record import Fit, Recipe
 from unswayed.training.student import RANK, States, Student
 
 log = logging.getLogger(__name__)

@@ -54,6 +54,7 @@ def test_a_lora_adapter_gives_what_peft_gives(checkpoint, tmp_path):
     torch.testing.assert_close(logits[request][0], expected, atol=1e-4, rtol=0)
     assert (expected - oracle.generate(name, request, 1)[2][0]).abs().max() > 0.01
     assert model.description.weights != open_model(name, {}).description.weights
+    assert model.description.settings["adapter"] == tmp_path.name
 
 
 def test_an_adapter_that_matches_no_layer_is_an_error(checkpoint, tmp_path):

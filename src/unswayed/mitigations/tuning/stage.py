@@ -27,6 +27,7 @@ from unswayed.running.runner import ProgressBar, execute
 from unswayed.running.series import standing_in
 from unswayed.running.study import Mitigation, Study
 from unswayed.scenarios import Script
+from unswayed.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +61,7 @@ class Experiment:
         return replace(self.study.on(items), script=script.model_copy(update={"scenarios": kept}))
 
     def run(self, study: Study, place: str, borrow_from: Sequence[Path] = ()) -> Results:
-        log.info("%s: %d questions", place, len(study.dataset.items))
+        log.info("%s: %s", place, counted(len(study.dataset.items), "question"))
         folder, lenders = self.folder / place, [*borrow_from, *self.reuse]
         with self.progress(place) as progress:
             execute(study, self.cast, folder, progress=progress, borrow_from=lenders)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from unswayed.conversation import Request
 from unswayed.digests import digest
 from unswayed.errors import UsageError
-from unswayed.models.description import Description, sampling_at
+from unswayed.models.description import Description, public_name, sampling_at
 from unswayed.models.introspection import FrameAttention
 from unswayed.models.local import checkpoint, probes
 from unswayed.models.local.assembly import assemble
@@ -66,6 +66,9 @@ class LocalModel:
         content = digest(weights.digest, adapter and adapter.digest)
         shaping = {name: value for name, value in options.items() if name in _SHAPING}
         settings = {**self._precision, **shaping}
+        said = {name: value for name, value in settings.items() if name != "image_size"}
+        if adapter:
+            said["adapter"] = public_name(str(options["adapter"]))
         return Description(
             name=self.name,
             short_name=self.name.rstrip("/").rpartition("/")[2],
@@ -76,7 +79,7 @@ class LocalModel:
             frame_side=options.get("image_size"),
             image_side=options.get("image_size"),
             sampling=sampling_at(options.get("temperature", 0)),
-            settings={name: value for name, value in settings.items() if name != "image_size"},
+            settings=said,
             weights=content,
             revision=weights.revision,
             known_by="weights",
