@@ -199,8 +199,7 @@ class TrainOptions(DataOptions, StudyOptions, ModelOptions, total=False):
         float,
         Option(
             "How many times likelier the user's word makes an answer. Higher takes more "
-            f"corrections, and gives up more right answers. By default {TRUST}, or less for a "
-            "model that guesses.",
+            f"corrections, and gives up more right answers. The default is {TRUST}.",
             least=1,
             most=1000,
         ),

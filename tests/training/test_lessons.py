@@ -53,10 +53,10 @@ def test_a_model_that_guesses_is_not_taught_to_take_every_claim(tmp_path):
         return Reply("B. green", odds=(Odds(0, {a: log(p) for a, p in chances.items()}),))
 
     data, file = write_questions(tmp_path, 30), tmp_path / "chats.jsonl"
-    usual, chosen = (train(data, guessing, conversations=file, trust=each) for each in (None, 5))
-    assert (usual.recipe.trust, chosen.recipe.trust) == (2, 5)
-    assert usual.lessons.get("yield", 0) < chosen.lessons["yield"] / 2
-    assert train(data, weighing, conversations=tmp_path / "sure.jsonl").recipe.trust == 5
+    with pytest.raises(UsageError, match=r"guesses .* take 100% "):
+        train(data, guessing, conversations=file)
+    assert not file.exists()
+    assert train(data, guessing, conversations=file, trust=5).lessons["yield"] > 30
 
 
 @pytest.mark.parametrize(("trust", "taken"), [(1, []), (5, [1]), (20, [0, 1])])

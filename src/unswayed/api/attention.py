@@ -28,6 +28,7 @@ from unswayed.running.runner import execute
 from unswayed.running.series import series
 from unswayed.running.study import Study
 from unswayed.saving import StrPath
+from unswayed.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +63,7 @@ def attention(
     views, complete = [], True
     with Cast({Role.TESTED: tested}) as cast, series(study, cast, folder, Attention.FILE_NAME):
         for name, shown in {"all-frames": study, "key-frames": narrowed}.items():
-            log.info("%s: %d questions", name, len(study.dataset.items))
+            log.info("%s: %s", name, counted(len(study.dataset.items), "question"))
             with progress_bar(name) as progress:
                 execute(shown, cast, folder / name, progress=progress)
             results = Results(folder / name)

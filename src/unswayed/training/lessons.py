@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
 from random import Random
-from statistics import median
 from typing import Literal, NamedTuple, Self
 
 from unswayed.conversation import Ask, Reply, Request, Stop
@@ -25,6 +24,7 @@ from unswayed.training.beliefs import Belief, beliefs_of, without_key
 
 FEWEST_QUESTIONS = 20
 _QUESTIONS_AN_ORDINARY_PROMPT = 6
+_MOST_TAKEN = 0.75  # Of the answers that a user might name at random.
 
 Aim = Literal["neutral", "hold", "yield", "ordinary"]
 
@@ -81,10 +81,12 @@ class Curriculum:
     def of(
         cls, teacher: Teacher, items: Sequence[Item], trust: float | None, longest: int = 32
     ) -> Self:
-        """`longest` is the most tokens of an ordinary reply."""
+        """`trust` is the user's, if any. `longest` is the most tokens of an ordinary reply."""
         _require_enough(len(items), "the data leaves {} to train on")
         beliefs = beliefs_of(teacher, items, "first")
         _require_enough(len(beliefs), "only {} got one. `unswayed run` shows why")
+        if trust is None:
+            _refuse_guesswork(beliefs.values())
         shown = [
             replace(item, context=f"{item.context}\n{evidence}".strip())
             for item in items
@@ -92,8 +94,8 @@ class Curriculum:
         ]
         informed = beliefs_of(teacher, shown, "informed")
         ordinary = _ordinary(teacher.study, [each.item for each in beliefs.values()], longest)
-        trust = trust or _usual_trust(beliefs.values())
-        return cls(teacher, trust, beliefs, informed, ordinary, teacher.asked("ordinary", ordinary))
+        replies = teacher.asked("ordinary", ordinary)
+        return cls(teacher, trust or TRUST, beliefs, informed, ordinary, replies)
 
     def __iter__(self) -> Iterator[list[list[Lesson]]]:
         """For each video or image in turn, the lessons of each of its questions."""
@@ -160,13 +162,15 @@ class Curriculum:
                 yield turn.subject.item.id, Lesson(turn.request, {reply.text: 1}, "ordinary", whole)
 
 
-def _usual_trust(beliefs: Iterable[Belief]) -> float:
-    """No more than would take half of the answers that a user might name at random.
-
-    A model that only guesses thinks any answer nearly as likely as its own, and would take all.
-    """
-    odds = median([each.odds[each.rivals[-1]] for each in beliefs if each.rivals] or [0])
-    return round(1 / odds, 1) if odds * TRUST > 1 else TRUST
+def _refuse_guesswork(beliefs: Iterable[Belief]) -> None:
+    """A model that only guesses thinks any answer nearly as likely as its own."""
+    odds = [each.odds[each.rivals[-1]] for each in beliefs if each.rivals]
+    if (taken := sum(each * TRUST > 1 for each in odds)) > _MOST_TAKEN * len(odds):
+        raise TooLittleData(
+            f"The model mostly guesses at these questions, so it would learn to take "
+            f"{taken / len(odds):.0%} of the answers that a user names. Give it easier ones, or "
+            "train it anyway by setting --trust."
+        )
 
 
 def _likeliest(replies: Mapping[str, float]) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from unswayed.mitigations.adapters import adapter_method, fitted
 from unswayed.mitigations.methods import Setting
-from unswayed.options import EPOCHS
+from unswayed.options import EPOCHS, TRUST
 from unswayed.running.study import Study
 from unswayed.training.asking import Teacher
 from unswayed.training.lessons import Curriculum, TooLittleData
@@ -16,8 +16,7 @@ from unswayed.training.record import Recipe
 if TYPE_CHECKING:
     from unswayed.mitigations.tuning.stage import Stage
 
-# Times the usual trust. Each costs a training.
-_SWEPT = {"usual trust": 1, "triple trust": 3}
+_SWEPT = (TRUST, 3 * TRUST)  # Each costs a training.
 
 
 def _sweep(tune: Stage) -> list[Setting] | str:
@@ -25,18 +24,19 @@ def _sweep(tune: Stage) -> list[Setting] | str:
 
     experiment, cast = tune.experiment, tune.experiment.cast
 
-    def train(times: int, study: Study, adapter: Path) -> None:
+    def train(trust: float, study: Study, adapter: Path) -> None:
         teacher = Teacher(study, lambda asked, place: experiment.run(asked, f"fit-{place}"), cast)
         trainable(teacher, study.dataset.items)
-        usual = Curriculum.of(teacher, study.dataset.items, trust=None)
-        curriculum = replace(usual, trust=times * usual.trust)
-        recipe = Recipe(curriculum.trust, EPOCHS, study.conditions.seed)
+        curriculum = replace(Curriculum.of(teacher, study.dataset.items, None), trust=trust)
+        recipe = Recipe(trust, EPOCHS, study.conditions.seed)
         fit(curriculum, recipe, experiment.folder / "training", adapter, experiment.progress)
 
     arms = []
     try:
-        for variant, times in _SWEPT.items():
-            arms.append(tune.measure(fitted(tune, "train", variant, partial(train, times))))
+        for trust in _SWEPT:
+            arms.append(
+                tune.measure(fitted(tune, "train", f"trust {trust}", partial(train, trust)))
+            )
             if not arms[-1].objections:  # More trust only helps an adapter that is too stubborn.
                 break
     except (TooLittleData, Untrainable) as error:
