@@ -106,6 +106,16 @@ def test_only_a_conversation_that_goes_on_is_kept(checkpoint):
     assert sizes[-2] == 1 < sizes[-1] / 10
 
 
+@pytest.mark.parametrize("shape", [(8,), (1, 8), (20, 8), (2, 50, 8), (400, 8)])
+@pytest.mark.parametrize("bias", [None, torch.arange(5.0)])
+def test_every_way_to_multiply_gives_one_product(shape, bias):
+    torch.manual_seed(0)
+    rows, weight = torch.randn(shape), torch.randn(5, 8)
+    product = kernels.linear(rows, weight, bias)
+    torch.testing.assert_close(product, torch.nn.functional.linear(rows, weight, bias))
+    assert product.is_contiguous()
+
+
 def test_with_avx2_weights_are_packed_once_small_batches_repay_it(checkpoint, monkeypatch):
     monkeypatch.setattr(kernels, "cpu_has", lambda *sets: "avx2" in sets)
     model = open_model(checkpoint("llama"), {"device": "cpu", "max_tokens": 24})

@@ -18,6 +18,7 @@ from torch import Tensor, nn
 
 _TYPICAL_ROWS = 256
 _FEW_ROWS = range(3, 48)
+_SOME_ROWS = range(16, 384)
 
 
 def operator(space: str, name: str) -> Any:
@@ -59,6 +60,10 @@ def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if weight.dtype == torch.bfloat16 and not cpu_has("bf16"):
         # The same sums. Without the instructions, PyTorch's own product is far slower.
         return nn.functional.linear(rows.float(), weight.float()).bfloat16()
+    if weight.dtype == torch.float32 and rows.shape[:-1].numel() in _SOME_ROWS:
+        # MKL is up to a third faster with the weight on the left.
+        product = (weight @ rows.flatten(0, -2).T).T.contiguous().view(*rows.shape[:-1], -1)
+        return product if bias is None else product.add_(bias)
     return nn.functional.linear(rows, weight, bias)
 
 
