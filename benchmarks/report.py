@@ -97,7 +97,7 @@ def in_chromium(file):
         page = browser.new_page()
         steps = {
             "Open, until cases show": lambda: page.goto(file.as_uri()),
-            "Click a cell": lambda: page.locator("#mss a").first.click(),
+            "Click a cell": lambda: page.locator("td a:visible").first.click(),
             "Search": lambda: page.fill("[name=search]", "dog walks"),
         }
         for name, step in steps.items():

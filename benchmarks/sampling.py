@@ -53,7 +53,7 @@ def write_hour(path: Path) -> None:
 
 def decode_sample(path: Path) -> None:
     with av.open(path) as file:
-        file.streams.video[0].thread_type = "AUTO"
+        file.streams.video[0].cctx.thread_type = "AUTO"
         for _ in islice(file.decode(video=0), SAMPLE * FPS):
             pass
 
