@@ -196,7 +196,7 @@ def test_ollamas_replies_from_the_first_release_are_asked_anew(serve, few, monke
     server = serve("ollama")
     stopping_after(server, 3, weights(20))
     with monkeypatch.context() as released, pytest.raises(RunStopped):
-        released.setattr(Ollama, "puts_images_first", False)
+        released.setattr(Ollama, "image_places", "kept")
         run_at(server, few, params={"temperature": None}, concurrency=1)
     query(
         few.parent / "run",
