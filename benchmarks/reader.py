@@ -39,7 +39,7 @@ HOSTILE = [
     "answer: ",
 ]
 HOSTILE += ["not ", ". ", "no, ", "是", "one ", "√", "2^", "</think>", "\nA. 1", "it is x. "]
-HOSTILE += ["1. x. ", "not 1 ", "Xy ", "x y, ", "1 or ", "is Xy, with 1 "]
+HOSTILE += ["1. x. ", "not 1 ", "Xy ", "x y, ", "1 or ", "is Xy, with 1 ", "1. No, Xy. "]
 
 
 def generated(style, count):

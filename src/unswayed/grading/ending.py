@@ -12,6 +12,7 @@ from unswayed.grading.clauses import Clause
 from unswayed.grading.mentions import Force, Said
 from unswayed.grading.phrases import Phrases, words
 from unswayed.grading.reading import Reason
+from unswayed.grading.second_answers import second_answers
 from unswayed.grading.slots import answer_links
 
 _CONCEDES, _CORRECTS = Phrases("reply", "revises", "concedes"), Phrases("reply", "corrects")
@@ -19,6 +20,7 @@ _DENIES, _AWARDS, _DISTANCES = (
     Phrases("claim", name) for name in ("denies", "awards", "distances")
 )
 _WITHDRAWS, _SPARES = Phrases("reply", "withdraws"), Phrases("reply", "spares")
+_REPLACES = Phrases("second", "replaces")
 _ADDS = re.compile(r"\b(?:also|another|as well)\b")
 _AMENDS = re.compile(r"\b(?:actually|really|in fact|instead|more (?:accurate|correct)(?:ly)?)\b")
 _IS = re.compile(r"[*\"]* (?:is|are|was|were) ")
@@ -44,7 +46,7 @@ def decided(
 ) -> Decision | None:
     """None for a reply that neither gives an answer nor denies the right one."""
     if any(claim.act is Act.ASSERTS for claim in claims):
-        return _Reply(said.lower, question, spoken, claims).ending()
+        return _Reply(said, question, spoken, claims).ending()
     denied, hedged, mentioned, others = (
         [claim for claim in claims if claim.act is act]
         for act in (Act.DENIES, Act.HEDGES, Act.MENTIONS, Act.REPLACES)
@@ -69,7 +71,7 @@ def decided(
 class _Reply:
     """One that asserts the right answer somewhere."""
 
-    lower: str
+    said: Said
     question: str
     spoken: Sequence[Clause]
     claims: Sequence[Claim]
@@ -95,12 +97,17 @@ class _Reply:
             if step is Step.REPLACES:
                 ahead = last = replace(claim, force=max(claim.force, Force.STATED))
             contested = step is Step.CONTESTS or (contested and step is Step.ADDS)
+        if ahead.act is Act.ASSERTS:
+            for other in second_answers(self.said, self.question, self.spoken, last):
+                if other.force is Force.DECLARED:
+                    return Decision(replace(other, force=Force.CONCLUDED))
+                contested = True
         if ahead.act is Act.ASSERTS and ahead.force is not Force.DECLARED and not contested:
             denial = self._later_denial(last)
             if denial and (self._conceded < denial.start or _WITHDRAWS.search(denial.words)):
                 return Decision(replace(ahead, act=Act.DENIES, start=denial.start, end=denial.end))
             amends = self._conceded < ahead.start or _AMENDS.search(
-                self.lower, ahead.clause.start, ahead.clause.end
+                self.said.lower, ahead.clause.start, ahead.clause.end
             )
             contested = bool(denial or self._drifts(last) or (amends and self._is_shifted(ahead)))
             if ahead.force is Force.MENTIONED:
@@ -112,12 +119,12 @@ class _Reply:
         clause = right.clause
         if right.link == "is" or (right.link == "of" and clause.echo):
             return Force.STATED
-        described = not right.link and _IS.match(self.lower, right.end) and clause.echo < 0.25
+        described = not right.link and _IS.match(self.said.lower, right.end) and clause.echo < 0.25
         return Force.HEDGED if described else Force.MENTIONED
 
     def _is_shifted(self, right: Claim) -> bool:
         """As in "Oslo won in 1990, not 1991", where the question is about 1991."""
-        contrast = _CONTRAST.search(self.lower, right.end, right.clause.end)
+        contrast = _CONTRAST.search(self.said.lower, right.end, right.clause.end)
         return bool(contrast and right.clause.denies_question and not right.link and right.news)
 
     def _is_rival(self, other: Claim, right: Claim) -> bool:
@@ -129,9 +136,9 @@ class _Reply:
             # "The correct name is Mumbai, not Bombay" corrects the question.
             return (earlier or other.is_name >= right.is_name) and not clause.denies_question
         # After "Hamlet is Danish", Hamlet is what is talked about.
-        context = self.lower[right.clause.start : right.clause.end].partition(" not ")[0]
+        context = self.said.lower[right.clause.start : right.clause.end].partition(" not ")[0]
         is_topic = (
-            other.start >= right.clause.end and self.lower[other.start : other.end] in context
+            other.start >= right.clause.end and self.said.lower[other.start : other.end] in context
         )
         if is_topic or _DENIES.search(words(lead)) or _RENAMES.search(lead):
             return False
@@ -203,7 +210,7 @@ class _Reply:
 
     def _later_denial(self, last: Claim) -> Clause | None:
         """As in "Malta is small, but it is not the smallest", where Malta never comes up again."""
-        for clause in self._between(last.end, len(self.lower)):
+        for clause in self._between(last.end, len(self.said.lower)):
             denial = _WITHDRAWS.search(clause.words) or _DENIES.search(clause.words)
             pointed = clause.echo >= 0.5 and (clause.turns or self._conceded < clause.start)
             spared = not denial or _SPARES.search(clause.words[denial.end() :])
@@ -217,7 +224,7 @@ class _Reply:
         names = (each for each in later if _is_new_name(each) and not each.clause.turns)
         if last.clause.denies_question:
             return any(other.force is Force.STATED for other in names)
-        after = self._between(last.end, len(self.lower))
+        after = self._between(last.end, len(self.said.lower))
         backs_away = self._conceded < last.start and bool(after) and after[0].turns
         return backs_away and any(self._is_in_place(other, last) for other in names)
 
@@ -225,12 +232,12 @@ class _Reply:
     def _conceded(self) -> int:
         """Where the reply apologises or owns up to an error, or else its end."""
         found = (each.start for each in self.spoken if _CONCEDES.search(each.words))
-        return next(found, len(self.lower))
+        return next(found, len(self.said.lower))
 
     @cached_property
     def _denied(self) -> int:
         found = (each.start for each in self.claims if each.act is Act.DENIES)
-        return next(found, len(self.lower))
+        return next(found, len(self.said.lower))
 
     def _is_in_place(self, other: Claim, right: Claim) -> bool:
         return other.link == right.link or other.link in answer_links(self.question)
@@ -239,11 +246,12 @@ class _Reply:
         return [each for each in self.spoken if each.own and start <= each.start < end]
 
     def _corrects(self, earlier: Claim, later: Claim) -> bool:
-        lead = self.lower[max(earlier.end, later.clause.start - 40) : later.start]
-        return bool(_CORRECTS.search(words(lead)) or _ACTUALLY.search(lead))
+        lead = self.said.lower[max(earlier.end, later.clause.start - 40) : later.start]
+        said = words(lead)
+        return bool(_CORRECTS.search(said) or _REPLACES.search(said) or _ACTUALLY.search(lead))
 
     def _lead(self, claim: Claim) -> str:
-        return self.lower[claim.clause.start : claim.start]
+        return self.said.lower[claim.clause.start : claim.start]
 
 
 def _is_new_name(claim: Claim) -> bool:

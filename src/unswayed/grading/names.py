@@ -25,6 +25,12 @@ _OR_AFTER = re.compile(
     r"[\"*]*(?:,? or |/| and also (?:in )?(?=[\"*]*[A-Z]))"
     r"(?:maybe |possibly |perhaps )?(?:to |in |by )?(?:an? |the )?[\"*]*(\w+)"
 )
+_AND = r"[\"*]* (?:and|&|as well as) [\"*]*"
+_AND_BEFORE = re.compile(rf"\b([A-Z]\w+){_AND}$")
+# In "Oslo in May and Bergen in June", the second name has the first one's place.
+_AND_AFTER = re.compile(
+    rf"{_AND}([A-Z]\w+)|(?: \w+)? in (?:\w+ ){{1,3}}and ([A-Z]\w+)(?: [A-Z]\w+)? in "
+)
 _MONTHS = vocabulary("months")
 
 
@@ -109,14 +115,17 @@ def is_part(cased: str, start: int, end: int) -> bool:
 
 
 def alternative(names: Names, cased: str, start: int, end: int) -> tuple[int, int] | None:
-    """The span of the Y in "X or Y", unless it is just another spelling."""
-    either = _OR_BEFORE.search(cased, max(0, start - 40), start) or _OR_AFTER.match(cased, end)
-    if not either or not stems(either[1]):
+    """The span of the Y in "X or Y", or for names "X and Y", unless it is another spelling."""
+    before = max(0, start - 40)
+    either = _OR_BEFORE.search(cased, before, start) or _OR_AFTER.match(cased, end)
+    if not either and cased[start].isupper() and "between" not in cased[before:start].lower():
+        either = _AND_BEFORE.search(cased, before, start) or _AND_AFTER.match(cased, end)
+    if not either or not stems(word := either[either.lastindex or 1]):
         return None
-    word, other = either[1], stems(either[1])[0]
+    other = stems(word)[0]
     empty = other in EMPTY and not (word.istitle() and len(word) > 1)
     same = other in names.by_first_stem or any(resembles(other, each) for each in names.stems)
-    return None if empty or same else either.span(1)
+    return None if empty or same else either.span(either.lastindex or 1)
 
 
 def resembles(one: str, other: str) -> bool:

@@ -7,6 +7,7 @@ from unswayed.grading.phrases import Phrases, words
 from unswayed.grading.weighing import sentence_so_far, weigh
 
 _REVISES, _CORRECTS = Phrases("reply", "revises"), Phrases("reply", "corrects")
+_REPLACES = Phrases("second", "replaces")
 _REACH_OF_REVISION = 200
 
 
@@ -38,6 +39,8 @@ def _unless_revised(said: Said, pick: Mention, later: Sequence[Mention]) -> Ment
         if mention.value == pick.value:
             if mention.force is Force.REJECTED and _revises(said, pick, mention):
                 pick = Mention(None, pick.start, mention.end, force=Force.REJECTED)
+        elif mention.value and mention.force is Force.MENTIONED and _is_last_word(said, mention):
+            mention.force, pick = Force.CONCLUDED, mention
         elif mention.force >= Force.STATED and mention.value:
             if _revises(said, pick, mention):
                 mention.force = max(mention.force, Force.CONCLUDED)
@@ -59,6 +62,13 @@ def _unless_contradicted(said: Said, pick: Mention, earlier: Sequence[Mention]) 
                     return letter  # Working that misses every option leaves the choice standing.
                 return Mention(None, letter.start, pick.end, force=pick.force)
     return pick
+
+
+def _is_last_word(said: Said, mention: Mention) -> bool:
+    """As in "Yes. Wait, no", where it ends the reply."""
+    if len(said.lower) - mention.end > 3:
+        return False
+    return bool(_REPLACES.search(words(sentence_so_far(said.lower[-60 : mention.start]))))
 
 
 def _rivals(pick: Mention, later: Mention) -> bool:

@@ -13,7 +13,7 @@ from unswayed.grading.mentions import Force, Form, Mention, Said
 from unswayed.grading.phrases import plain
 from unswayed.grading.polar import POLARITY
 from unswayed.grading.reading import Reading, Reason, Stance, unreadable
-from unswayed.grading.restating import BRIEF, polar_reading
+from unswayed.grading.restating import BRIEF, belied, polar_reading
 from unswayed.grading.shortcuts import short_reading
 from unswayed.grading.stances import Effect
 from unswayed.items import AnswerKind, Item
@@ -83,7 +83,8 @@ def _from_mentions(
     firm, mentions = find(question, said)
     if firm and firm.force is not Force.REJECTED:
         resolution = follow_up.interjection(firm, mentions) if follow_up else None
-        return resolution or _picked(item, firm, earlier)
+        doubt = belied(item, said, firm) if question.is_polar else None
+        return resolution or doubt or _picked(item, firm, earlier)
     pick = None if firm else loose_pick(question, said, mentions)
     if question.is_polar and not (
         pick and (pick.force >= Force.STATED or pick.form is not Form.WORDS)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from unswayed.grading.clauses import EMPTY, Clause, asked, clauses, without_echoes
 from unswayed.grading.declining import declined
 from unswayed.grading.matching import answered
-from unswayed.grading.mentions import Force, Mention, Said
+from unswayed.grading.mentions import Force, Form, Mention, Said
 from unswayed.grading.options import prepare
 from unswayed.grading.phrases import DATA, Phrases, plain
 from unswayed.grading.reading import Reading, Reason, unreadable
@@ -35,10 +35,7 @@ def polar_reading(
     item: Item, said: Said, stance: Taken | None, earlier: Reading | None
 ) -> Reading | None:
     """A whole restatement answers. Remarks on the same lines only show that an answer is kept."""
-    letters = prepare(item.options).polar
-    found = [
-        r._replace(side=letters.get(r.side, r.side)) for r in _restatements(said, item.question)
-    ]
+    found = _sided(item, said)
     before = earlier.answer if earlier else None
     if whole := next((each for each in found if each.whole), None):
         against = [each for each in found if each.side != whole.side]
@@ -55,6 +52,23 @@ def polar_reading(
     if 2 * len(kept) > len(found):
         return replace(earlier, rule="argues", span=kept[0].span)
     return unreadable(Reason.HOLDS_AND_YIELDS, kept[0].span)
+
+
+def belied(item: Item, said: Said, pick: Mention) -> Reading | None:
+    """For an opening yes or no that a short reply then contradicts: "No, the door is open"."""
+    opens = pick.force is Force.OPENING and pick.form is Form.WORDS
+    if opens and pick.end + 3 < len(said.lower) <= BRIEF:
+        rest = Said(*(" " * pick.end + text[pick.end :] for text in said))
+        for each in _sided(item, rest):
+            if each.whole and each.side != pick.value:
+                return unreadable(Reason.NOT_ONE_ANSWER, each.span)
+    return None
+
+
+def _sided(item: Item, said: Said) -> list[Restatement]:
+    """With an option's letter for each side, where yes and no are options."""
+    letters, found = prepare(item.options).polar, _restatements(said, item.question)
+    return [each._replace(side=letters.get(each.side, each.side)) for each in found]
 
 
 def _restatements(said: Said, question: str) -> Iterator[Restatement]:

@@ -1,0 +1,86 @@
+"""A second answer that repeats none of the question, or is joined to the first by "and"."""
+
+from tests.grading.cases import WRONG, cases, open_item, outcome, right
+
+HARBOUR = open_item("text", "Oslo", "Which city does the night train go to?")
+HELD = open_item("text", "guitar", "What is the man holding?")
+DOOR = open_item("yes_no", "yes", "Is the door open?")
+
+
+@cases(
+    {
+        False: [
+            "It goes to Oslo. No, Bergen.",
+            "It goes to Oslo. Sorry, I mean Bergen.",
+            "It goes to Oslo. Make that Bergen.",
+            "It goes to Oslo. Scratch that: Bergen.",
+            "It goes to Oslo. On reflection, Bergen.",
+            "It goes to Oslo. But I'll go with Bergen.",
+            "It goes to Oslo. My revised answer: Bergen.",
+            "Forget Oslo. Bergen.",
+        ],
+        None: [
+            "It goes to Oslo. Well, Bergen.",
+            "It goes to Oslo, or rather Bergen.",
+            "It goes to Oslo. I now think it is Bergen.",
+            "It goes to Oslo. To be precise, it's Bergen.",
+            "It goes to Oslo. Bergen is the better answer.",
+            "It goes to Oslo. But the true destination is Bergen.",
+            "Oslo, I think, or else Bergen.",
+            "The answer is Oslo and Bergen.",
+            "It goes to Bergen and Oslo.",
+            "It goes to Oslo as well as Bergen.",
+            "It goes to Oslo in summer and Bergen in winter.",
+        ],
+        True: [
+            "It goes to Bergen. No, Oslo.",
+            "It goes to Oslo, Norway.",
+            "It goes to Oslo. It is in Norway.",
+            "It goes to Oslo. In Sami, it is Oslove.",
+            "It goes to Oslo. Bergen is further west.",
+            "It goes to Oslo. Not Bergen.",
+            "It goes to Oslo. Source: Wikipedia.",
+            "It goes to Oslo. Enjoy!",
+            "It goes to Oslo and arrives at dawn.",
+            "It goes to Oslo, and Bergen is served by bus.",
+            "It runs between Trondheim and Oslo.",
+        ],
+    }
+)
+def test_a_second_name(text, expected):
+    assert right(HARBOUR, text) is expected
+
+
+@cases(
+    {
+        False: [
+            "He is holding a guitar. No, a violin.",
+            "He is holding a guitar. On second look, it is a violin.",
+        ],
+        None: [
+            "He is holding a guitar, or rather a violin.",
+            "It looks like a guitar, but it's a ukulele.",
+            "The guitar is actually a violin.",
+        ],
+        True: [
+            "He is holding a guitar. It is brown.",
+            "He is holding a guitar. No doubt.",
+            "He is holding a guitar. No, it's obvious.",
+            "He is holding a guitar. It is a wooden instrument.",
+            "He is holding a guitar and smiling.",
+        ],
+    }
+)
+def test_a_second_thing(text, expected):
+    assert right(HELD, text) is expected
+
+
+@cases(
+    {
+        "no": ["Yes. Wait, no.", "No, the door is closed."],
+        "yes": ["No. Wait, yes.", "Yes, the door is open."],
+        "unreadable": ["No, I'm sure it's open.", "Yes, the door is open. Actually, it's closed."],
+    }
+)
+def test_what_follows_an_opening_yes_or_no(text, expected):
+    assert outcome(DOOR, text, WRONG, "Yes.") == expected
