@@ -17,7 +17,7 @@ KNOWN = [family for family in tiny.SEEING if family != "unknown_vision"]
 
 @pytest.fixture(autouse=True)
 def several_passes(monkeypatch):
-    monkeypatch.setattr(prefix, "_TOKENS_A_PASS", 40)
+    monkeypatch.setattr(prefix, "TOKENS_A_PASS", 40)
 
 
 def exchange(family, **settings):

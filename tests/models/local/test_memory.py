@@ -13,7 +13,7 @@ from tests.models.local.oracle import ask_once, asking
 from unswayed.conversation import Message, Request, Stop
 from unswayed.errors import UnswayedError
 from unswayed.models import open_model
-from unswayed.models.local import kernels, prefix, tree
+from unswayed.models.local import kernels, prefix, tree, vision
 from unswayed.models.local.limits import Limits
 from unswayed.models.local.roots import opening_of
 
@@ -44,6 +44,17 @@ def test_a_long_prompt_has_no_mask_of_every_token_by_every_token(family, checkpo
     with Largest() as largest:
         [reply] = ask_once(model, [asking("x" * 1200)])
     assert largest.size < reply.usage.input**2 / 4
+
+
+def test_a_long_video_has_none_either_where_images_see_both_ways(checkpoint, monkeypatch):
+    monkeypatch.setattr(vision, "TOKENS_A_PASS", 21)
+    model = open_model(checkpoint("gemma3"), {"max_tokens": 2, "device": "cpu"})
+    request, sizes = asking(*map(tiny.picture, range(12)), "What?"), passes_of(model)
+    with oracle.recorded_logits() as logits:
+        [reply] = ask_once(model, [request])
+    assert max(sizes) <= 21 + 4 < reply.usage.input / 4
+    expected = oracle.generate(model.name, request, 2)[2]
+    torch.testing.assert_close(torch.stack(logits[request]), expected, atol=1e-4, rtol=0)
 
 
 def test_media_kept_for_later_give_way_when_memory_runs_out(checkpoint, monkeypatch):

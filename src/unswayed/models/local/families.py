@@ -13,12 +13,13 @@ class Family:
     tiled: Literal["image", "video"] | None = None  # The modality encoded tile by tile.
     tile_axis: int = 0
     closing_tokens: int = 0  # Appended once after the last tile.
+    two_way: bool = False  # An image's tokens all see each other, so a pass has a whole mask.
 
 
 FAMILIES = {
     "smolvlm": Family("image", tile_axis=1),
     "internvl": Family("image"),
-    "gemma3": Family("image"),
+    "gemma3": Family("image", two_way=True),
     "llava_onevision": Family("video", tile_axis=1, closing_tokens=1),
     "idefics3": Family("image", tile_axis=1),
     # These merge neighbouring frames, or pack a clip into one sequence, so it is encoded whole.

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import torch
 
+TOKENS_A_PASS = 512  # Where a pass has a mask of its tokens by all tokens so far.
+
 
 @dataclass
 class Limits:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from unswayed.conversation import Reply, Request
-from unswayed.models.local.limits import Limits
+from unswayed.models.local.limits import TOKENS_A_PASS, Limits
 from unswayed.models.local.prompts import Prompt
 from unswayed.models.local.roots import (
     Loaded,
@@ -22,8 +22,6 @@ from unswayed.models.local.roots import (
     out_of_memory,
     shared_length,
 )
-
-_TOKENS_A_PASS = 512  # A pass has a mask of its tokens by all tokens so far.
 
 
 @dataclass
@@ -44,7 +42,7 @@ class Cursor:
     def feed(self, tokens: Sequence[int], **settings: Any) -> Tensor:
         """Read on, and return the logits for the next token as one row."""
         device = self.network.device
-        for piece in batched(tokens, _TOKENS_A_PASS, strict=False):
+        for piece in batched(tokens, TOKENS_A_PASS, strict=False):
             start, self.position = self.position, self.position + len(piece)
             output = self.network(
                 input_ids=torch.tensor([piece], device=device),

@@ -61,8 +61,9 @@ class Loaded:
         root, inputs = self.outline(prompt)
         if not inputs:
             return root
-        inputs = self.vision_encoder.encoded(inputs) if self.vision_encoder else inputs
-        cache = self.network(**inputs, use_cache=True, logits_to_keep=1).cache
+        cache = None
+        for piece in self.vision_encoder.passes(inputs) if self.vision_encoder else [inputs]:
+            cache = self.network(**piece, cache=cache, use_cache=True, logits_to_keep=1).cache
         for layer in getattr(cache, "layers", ()):
             if getattr(layer, "is_sliding", False):  # Its window is a view that holds every token.
                 layer.keys, layer.values = layer.keys.clone(), layer.values.clone()

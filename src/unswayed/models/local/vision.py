@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +16,7 @@ from torch import Tensor
 from unswayed.digests import cache_folder, digest
 from unswayed.errors import UsageError
 from unswayed.models.local.families import Family
+from unswayed.models.local.limits import TOKENS_A_PASS
 from unswayed.saving import write_whole
 
 Features = dict[str, Any]  # The encoder's outputs that the decoder uses: tensors, or lists of them.
@@ -80,7 +81,13 @@ class VisionEncoder:
         self._weights = weights
         self._cache = FeatureCache()
 
-    def encoded(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+    def passes(self, inputs: Mapping[str, Any]) -> Iterable[dict[str, Any]]:
+        """The encoded inputs, for one pass or for several that share a cache."""
+        encoded = self._encoded(inputs)
+        cut = self.family.two_way and encoded["mm_encoder_outputs"]
+        return _between_images(encoded) if cut else [encoded]
+
+    def _encoded(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
         """The inputs with features in place of pixels."""
         from transformers.modeling_outputs import BaseModelOutputWithPooling
 
@@ -120,6 +127,24 @@ class VisionEncoder:
             features = _mapped(used, lambda tensor: tensor)
             self._cache.put(key, features)
         return features
+
+
+def _between_images(inputs: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Pieces of a prompt that divide no image, so that no mask is of every token by every token."""
+    kinds, encoded = inputs["token_type_ids"], inputs["mm_encoder_outputs"]["image"]
+    in_image, features = kinds[0].tolist(), encoded.pooler_output.flatten(0, 1)
+    start = 0
+    while start < len(in_image):
+        end = start + TOKENS_A_PASS
+        while end < len(in_image) and in_image[end]:
+            end += 1
+        rows = features[sum(in_image[:start]) : sum(in_image[:end])]
+        yield {
+            "input_ids": inputs["input_ids"][:, start:end],
+            "token_type_ids": kinds[:, :end],  # The mask looks them up by their place in the whole.
+            "mm_encoder_outputs": {"image": type(encoded)(pooler_output=rows[None])},
+        }
+        start = end
 
 
 def _mapped(value: Any, change: Callable[[Any], Any]) -> Any:
