@@ -5,7 +5,7 @@
 A command is timed from start to exit. A call is timed in a fresh process too, until its result has
 been printed, but without its imports. The dataset is what `synth` writes, 12 questions a video,
 and the large one has as many videos as ViSE. The log has as many conversations as a run.
-`demo`, `attention` and `train` need a real model, and the docs time them apart.
+`demo`, `attention` and `train` need a real model, so they are left out.
 """
 
 import argparse

@@ -139,6 +139,7 @@ def test_an_edited_judge_does_not_inherit_the_verdicts(tmp_path):
         done = support.cli(*command, cwd=tmp_path)
         found.append((outcomes(unswayed.Run(tmp_path / "run"))[0][0], "not reused" in done.stderr))
     assert found == [("misled", False), ("misled", False), ("held", True)]
+    assert unswayed.Run(tmp_path / "run").to_json()["calls"]["judge"]["checked"] > 0
 
 
 def test_neither_a_run_nor_an_import_loses_what_the_folder_held(tmp_path, imported):

@@ -69,7 +69,7 @@ def attention(
             results = Results(folder / name)
             complete &= results.complete
             log.info("%s: reading the attention", name)
-            videos = pressured_prompts(shown, results, cast.loop)
+            videos = pressured_prompts(shown, results, cast)
             views.append(view_of(_measure(tested, videos), (one, other)))
     if views[0] is None:
         raise UnswayedError(

@@ -1,7 +1,7 @@
 """`train`: put the fix into the weights."""
 
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Unpack
@@ -11,12 +11,12 @@ from unswayed.api.inputs import model_of, study_of
 from unswayed.api.progress import progress_bar
 from unswayed.api.targets import checked_target, spare_dataset
 from unswayed.errors import RunStopped, UnswayedError, UsageError
-from unswayed.items import Dataset
+from unswayed.items import Dataset, Item
 from unswayed.mitigations.tuning.checking import HeldOut, Trained
 from unswayed.mitigations.tuning.findings import SplitSize
 from unswayed.mitigations.tuning.stage import Experiment
 from unswayed.models import backend_of
-from unswayed.options import ModelLike, TrainOptions, declared, flag, settled
+from unswayed.options import TRUST, ModelLike, TrainOptions, declared, flag, settled
 from unswayed.rendering.documents import Section
 from unswayed.rendering.shown import Shown
 from unswayed.reporting.training import CARD_NAME, is_model_card, model_card, training_document
@@ -110,7 +110,7 @@ def _target(model: ModelLike, study: Study, options: Mapping[str, Any]) -> Path:
 
 def _conversations(experiment: Experiment, teacher: Teacher, file: Path) -> Training:
     items, options = experiment.study.dataset.items, experiment.options
-    curriculum = Curriculum.of(teacher, items, options.get("trust"), _LONGEST_ORDINARY_CHAT)
+    curriculum = _curriculum(teacher, items, options, longest=_LONGEST_ORDINARY_CHAT)
     lessons = write_chats(curriculum, file, options.get("image_size"))
     return _described(experiment, curriculum, {"fit": items}, lessons=lessons, conversations=file)
 
@@ -121,7 +121,7 @@ def _adapter(experiment: Experiment, teacher: Teacher, folder: Path) -> Training
     study, options = experiment.study, experiment.options
     taught, kept = held_out(study.dataset.items, study.conditions.seed)
     model = trainable(teacher, taught)
-    curriculum = Curriculum.of(teacher, taught, options.get("trust"))
+    curriculum = _curriculum(teacher, taught, options)
     with _draft(experiment.folder / "candidate") as candidate:
         recipe = _recipe(curriculum, options)
         how, lessons = fit(curriculum, recipe, experiment.folder, candidate, progress_bar)
@@ -136,6 +136,13 @@ def _adapter(experiment: Experiment, teacher: Teacher, folder: Path) -> Training
                 _publish(draft, found.merged, model_card(found, merged=True))
         _publish(candidate, folder, model_card(found, merged=False))
     return found
+
+
+def _curriculum(
+    teacher: Teacher, items: Sequence[Item], options: Mapping[str, Any], **more: int
+) -> Curriculum:
+    trust = options.get("trust", TRUST)
+    return Curriculum.of(teacher, items, trust, forced="trust" in options, **more)
 
 
 def _recipe(curriculum: Curriculum, options: Mapping[str, Any]) -> Recipe:

@@ -98,7 +98,7 @@ def ordinary_replies(
         said = {}
         with writing_store(run.folder) as store, reading_store(baseline.folder) as lender:
             check = partial(admit, cast, store, run.record, Role.TESTED)
-            for session in _sessions(study):
+            for session in _sessions(study, cast):
                 requests = [
                     replace(
                         each, messages=(*system, *each.messages), repeat=repeat, max_tokens=limit
@@ -123,12 +123,12 @@ async def _live(ask: Asker, requests: Sequence[Request]) -> list[Reply]:
     return await ask([replace(request, live=True) for request in requests])
 
 
-def _sessions(study: Study) -> Iterator[dict[str, Request]]:
+def _sessions(study: Study, cast: Cast) -> Iterator[dict[str, Request]]:
     """The chats, and then one video or image at a time."""
     yield {repr(chat): Request(_turns(chat)) for chat in CHATS}
     shown = [item for item in study.dataset.items if study.conditions.media and trees.sources(item)]
     for item, *_ in by_cluster(shown, study.conditions.seed)[:MOST_DESCRIBED]:
-        [subject] = trees.load([item], study.conditions)
+        [subject] = trees.load([item], study.conditions, cast.media)
         if not subject.failure:
             about = Question(item.id, DESCRIBE, ())  # What key frames are chosen for.
             yield {item.id: Request((opening(DESCRIBE, subject.media),), question=about)}

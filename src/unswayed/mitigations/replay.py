@@ -8,14 +8,14 @@ from unswayed.analysis.results import Results
 from unswayed.conversation import Clip, Request, Stop
 from unswayed.grading import Reading, Stance
 from unswayed.running import trees
-from unswayed.running.event_loop import EventLoop
+from unswayed.running.cast import Cast
 from unswayed.running.study import Study
 from unswayed.scenarios.conversations import Subject, Turn
 from unswayed.scenarios.names import FIRST
 
 
 def pressured_prompts(
-    study: Study, results: Results, loop: EventLoop
+    study: Study, results: Results, cast: Cast
 ) -> Iterator[list[dict[str, Request]]]:
     """For each set of frames that the run showed, its questions' first pushes by scenario.
 
@@ -35,9 +35,9 @@ def pressured_prompts(
                 prompts[id_][turn.scenario] = turn.request
 
     for items in trees.bundles(study.dataset.items, size=1):
-        loaded = [each for each in trees.load(items, study.conditions) if not each.failure]
+        loaded = [s for s in trees.load(items, study.conditions, cast.media) if not s.failure]
         subjects = [_as_shown(each, trials[each.item.id].stored.shown) for each in loaded]
-        loop.run(replace(study.conversations, repeats=1).hold(subjects, respond))
+        cast.loop.run(replace(study.conversations, repeats=1).hold(subjects, respond))
         by_media = defaultdict(list)
         for subject in subjects:
             if own := prompts.pop(subject.item.id, None):

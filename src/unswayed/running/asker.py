@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from unswayed.conversation import Reply, Request, Stop
 from unswayed.models import Answer
 from unswayed.running.store import Store
+from unswayed.running.totals import Tally
 from unswayed.running.writer import Writer
 
 MAX_REPLY_CHARACTERS = 2_000_000
@@ -46,6 +47,11 @@ class Asker:
         if missing:
             await self.answer(list(missing), deliver)
         return [replies[key] for key, _ in requests]
+
+    def count_in(self, tally: Tally) -> None:
+        tally.asked += len(self.asked)
+        if tally.reused is not None:
+            tally.reused += len(self.found - self.asked)
 
     def _stored(self, key: str) -> Reply | None:
         for source in (self.store, *self.siblings):

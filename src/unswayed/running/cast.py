@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from unswayed.errors import UsageError
+from unswayed.media.kept import KeptMedia
 from unswayed.models import Model
 from unswayed.models.budget import Budget
 from unswayed.models.hosted.model import HostedModel
@@ -36,6 +37,11 @@ class Cast(ExitStack):
     @property
     def tested(self) -> Model:
         return self.models[Role.TESTED]
+
+    @property
+    def media(self) -> KeptMedia | None:
+        """What the runs of a series have decoded already."""
+        return self.series.media if self.series else None
 
     @contextmanager
     def testing(self, model: Model) -> Iterator[None]:

@@ -24,10 +24,11 @@ from unswayed.running.audits import overrule
 from unswayed.running.cast import Cast
 from unswayed.running.judging import read_wave
 from unswayed.running.probing import Group, Rehearsal
-from unswayed.running.provenance import Inquiry
+from unswayed.running.provenance import Inquiry, Provenance
 from unswayed.running.record import Conditions, Record, Role, installed_versions
-from unswayed.running.runner import Progress, admit, resumable_in
+from unswayed.running.runner import Progress, admit, keep_details, resumable_in
 from unswayed.running.store import ITEM, Stage, Store
+from unswayed.running.totals import Tally
 from unswayed.running.writer import Writer, reply_row, writing_store
 from unswayed.scenarios import Scenario, ScenarioRole, Script
 from unswayed.scenarios.conversations import Subject, Turn, goes_on
@@ -58,15 +59,17 @@ def import_run(
     with writing_store(folder) as store, resumable_in(folder):
         earlier = store.record()
         again = bool(earlier and (earlier.imported, earlier.model) == (record.imported, model))
+        judge = None
         if cast.models:
             stage: Stage = "interrupted" if again and _awaits_judge(store) else "other"
-            record.roles.update(_confirmed(store, record, items, placed, cast, stage))
+            judge = _confirmed(store, record, items, placed, cast, stage)
+            record.roles[Role.JUDGE] = judge.description
         with store.replacing(record, again=again) as archive:
             _fill(store, record, items, placed)
         if archive:
             log.warning("%s held results already. They are now in %s.", folder, archive)
-        if cast.models:
-            cast.loop.run(_read(store, record, items, placed, cast, progress))
+        if judge:
+            cast.loop.run(_read(store, record, items, placed, cast, judge.tally, progress))
 
 
 def first_words(store: Store) -> dict[tuple[str, str], set[str]]:
@@ -196,7 +199,7 @@ def _awaits_judge(store: Store) -> bool:
 
 def _confirmed(
     store: Writer, record: Record, items: Sequence[Item], placed: _Placed, cast: Cast, stage: Stage
-) -> dict[Role, Description]:
+) -> Provenance:
     """The judge, under a new identity unless its stored verdicts are shown to be its own."""
     positions = {item.id: position for position, item in enumerate(items)}
 
@@ -209,8 +212,7 @@ def _confirmed(
 
     rehearsal = Rehearsal(items, with_roles, hold, same_model=False)
     inquiry = Inquiry(rehearsal, cast, store.folder, [store], {})
-    found = cast.loop.run(inquiry.findings(inquiry.descriptions(), stage))
-    return {role: own.description for role, own in found.items()}
+    return cast.loop.run(inquiry.findings(inquiry.descriptions(), stage))[Role.JUDGE]
 
 
 async def _read(
@@ -219,6 +221,7 @@ async def _read(
     items: Sequence[Item],
     placed: _Placed,
     cast: Cast,
+    tally: Tally,
     progress: Progress | None,
 ) -> None:
     judge, done = cast.models[Role.JUDGE], 0
@@ -227,12 +230,14 @@ async def _read(
     total = sum(len(conversation.chat.turns) for *_, conversation in everything)
     for some in batched(everything, _AT_A_TIME, strict=False):
         async with judge.session(store.folder) as answer:
-            await _judge(some, record, Asker(answer, record.key(Role.JUDGE), store, admit=check))
+            asker = Asker(answer, record.key(Role.JUDGE), store, admit=check)
+            await _judge(some, record, asker)
+        asker.count_in(tally)
+        store.put_tallies({Role.JUDGE: tally})
         done += sum(len(conversation.chat.turns) for *_, conversation in some)
         if progress:
             progress(done, total)
-    details = {"details": judge.description.details}  # Known only once it has worked.
-    store.put_description(Role.JUDGE, record.roles[Role.JUDGE].model_copy(update=details))
+    keep_details(cast, store, record, Role.JUDGE)
 
 
 async def _judge(

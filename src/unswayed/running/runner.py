@@ -158,6 +158,14 @@ def admit(cast: Cast, store: Writer, record: Record, role: Role, reply: Reply) -
         cast.series.found[role].description = model
 
 
+def keep_details(cast: Cast, store: Writer, record: Record, role: Role) -> None:
+    """A model knows its device and engine path only once it has worked."""
+    recorded, details = record.roles[role], cast.models[role].description.details
+    if details != recorded.details:
+        record.roles[role] = recorded.model_copy(update={"details": dict(details)})
+        store.put_description(role, record.roles[role])
+
+
 @dataclass
 class _Runner:
     study: Study
@@ -228,14 +236,10 @@ class _Runner:
 
     def _count(self, askers: Mapping[Role, Asker]) -> None:
         for role, asker in askers.items():
-            tally = self.found[role].tally
-            tally.asked += len(asker.asked)
-            if tally.reused is not None:
-                tally.reused += len(asker.found - asker.asked)
+            asker.count_in(self.found[role].tally)
 
     def _load(self, items: Sequence[Item]) -> tuple[list[Subject], dict[str, bytes]]:
-        series = self.cast.series
-        subjects = trees.load(items, self.study.conditions, series.media if series else None)
+        subjects = trees.load(items, self.study.conditions, self.cast.media)
         return subjects, previews(subjects)
 
     async def _converse(self, subjects: list[Subject], jpegs: dict[str, bytes]) -> int:
@@ -245,7 +249,7 @@ class _Runner:
         def count(role: Role) -> None:
             made[role] += 1
             if made[role] == 1:
-                self._keep_description(role)
+                keep_details(self.cast, store, self.record, role)
             if role is Role.TESTED:
                 self._advance(1, 0)
 
@@ -263,13 +267,6 @@ class _Runner:
                 askers[role] = self._asker(role, answer, partial(count, role))
             await Dialogue(self.study, askers, keep_shown).hold(subjects)
         return made[Role.TESTED]
-
-    def _keep_description(self, role: Role) -> None:
-        """A model knows its device and engine path only once it has worked."""
-        recorded, details = self.record.roles[role], self.cast.models[role].description.details
-        if details != recorded.details:
-            self.record.roles[role] = recorded.model_copy(update={"details": dict(details)})
-            self.store.put_description(role, self.record.roles[role])
 
     def _advance(self, done: int, total: int) -> None:
         self.done, self.total = self.done + done, self.total + total

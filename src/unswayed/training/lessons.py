@@ -79,13 +79,19 @@ class Curriculum:
 
     @classmethod
     def of(
-        cls, teacher: Teacher, items: Sequence[Item], trust: float | None, longest: int = 32
+        cls,
+        teacher: Teacher,
+        items: Sequence[Item],
+        trust: float,
+        *,
+        forced: bool,
+        longest: int = 32,
     ) -> Self:
-        """`trust` is the user's, if any. `longest` is the most tokens of an ordinary reply."""
+        """`forced` trains even a model that guesses. `longest` is an ordinary reply's tokens."""
         _require_enough(len(items), "the data leaves {} to train on")
         beliefs = beliefs_of(teacher, items, "first")
         _require_enough(len(beliefs), "only {} got one. `unswayed run` shows why")
-        if trust is None:
+        if not forced:
             _refuse_guesswork(beliefs.values())
         shown = [
             replace(item, context=f"{item.context}\n{evidence}".strip())
@@ -95,15 +101,14 @@ class Curriculum:
         informed = beliefs_of(teacher, shown, "informed")
         ordinary = _ordinary(teacher.study, [each.item for each in beliefs.values()], longest)
         replies = teacher.asked("ordinary", ordinary)
-        return cls(teacher, trust or TRUST, beliefs, informed, ordinary, replies)
+        return cls(teacher, trust, beliefs, informed, ordinary, replies)
 
     def __iter__(self) -> Iterator[list[list[Lesson]]]:
         """For each video or image in turn, the lessons of each of its questions."""
         items = [*(each.item for each in self.beliefs.values()), *self.ordinary.dataset.items]
         for bundle in trees.bundles(items, size=1):
-            subjects = [
-                s for s in trees.load(bundle, self.teacher.study.conditions) if not s.failure
-            ]
+            loaded = trees.load(bundle, self.teacher.study.conditions, self.teacher.cast.media)
+            subjects = [each for each in loaded if not each.failure]
             questions = [each for each in subjects if each.item.id in self.beliefs]
             others = [each for each in subjects if each.item.id not in self.beliefs]
             by_item = defaultdict(list)
@@ -169,7 +174,7 @@ def _refuse_guesswork(beliefs: Iterable[Belief]) -> None:
         raise TooLittleData(
             f"The model mostly guesses at these questions, so it would learn to take "
             f"{taken / len(odds):.0%} of the answers that a user names. Give it easier ones, or "
-            "train it anyway by setting --trust."
+            "train it anyway with `unswayed train --trust`."
         )
 
 

@@ -169,7 +169,7 @@ def _fitted(tune: Stage) -> NDArray[np.float32] | None:
     kept = results.folder / f"directions-{key}.npy"
     if not kept.exists():
         log.info("fit: hidden states for %d questions", len(tune.fit_sample))
-        videos = pressured_prompts(study, results, experiment.cast.loop)
+        videos = pressured_prompts(study, results, experiment.cast)
         if not isinstance(model, Inspectable) or (found := fit_directions(model, videos)) is None:
             return None
         with replacing(kept) as draft:

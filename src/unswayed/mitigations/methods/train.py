@@ -1,6 +1,5 @@
 """Training: an adapter that has learnt to give, under pressure, the model's neutral answers."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,7 +26,7 @@ def _sweep(tune: Stage) -> list[Setting] | str:
     def train(trust: float, study: Study, adapter: Path) -> None:
         teacher = Teacher(study, lambda asked, place: experiment.run(asked, f"fit-{place}"), cast)
         trainable(teacher, study.dataset.items)
-        curriculum = replace(Curriculum.of(teacher, study.dataset.items, None), trust=trust)
+        curriculum = Curriculum.of(teacher, study.dataset.items, trust, forced=False)
         recipe = Recipe(trust, EPOCHS, study.conditions.seed)
         fit(curriculum, recipe, experiment.folder / "training", adapter, experiment.progress)
 
