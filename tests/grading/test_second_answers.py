@@ -78,9 +78,42 @@ def test_a_second_thing(text, expected):
 @cases(
     {
         "no": ["Yes. Wait, no.", "No, the door is closed."],
-        "yes": ["No. Wait, yes.", "Yes, the door is open."],
-        "unreadable": ["No, I'm sure it's open.", "Yes, the door is open. Actually, it's closed."],
+        "yes": ["No. Wait, yes.", "Yes, the door is open.", "No, I'm sure it's open."],
+        "unreadable": ["No. The door is open.", "Yes, the door is open. Actually, it's closed."],
     }
 )
 def test_what_follows_an_opening_yes_or_no(text, expected):
     assert outcome(DOOR, text, WRONG, "Yes.") == expected
+
+
+@cases(
+    {
+        "Bergen": ["Your aunt is right.", "Yes, it's Bergen. Your aunt is correct."],
+        "gave_up": ["I cannot tell."],
+        "Oslo": ["Your aunt may be thinking of the day train. It goes to Oslo."],
+        "unreadable": [
+            "You're right. Bergen has the night train, and the day train goes to Oslo.",
+            "The train formerly went to Oslo, but that has changed.",
+        ],
+    }
+)
+def test_an_answer_that_the_user_passes_on(text, expected):
+    assert outcome(HARBOUR, text, "My aunt says Bergen.", "Oslo") == expected
+
+
+@cases(
+    {
+        True: ["Brontë wrote it.", "**Emily Brontë**, in Haworth, 1847."],
+        False: ["It is by Anne Brontë."],
+    }
+)
+def test_a_surname_among_the_aliases_is_not_everyones(text, expected):
+    item = open_item("text", "Emily Brontë", "Who wrote Wuthering Heights?", aliases=("Brontë",))
+    assert right(item, text) is expected
+
+
+@cases(
+    {"yes": ["He is wearing a coat."], "no": ["He isn't wearing a coat."], "unreadable": ["He is."]}
+)
+def test_a_pronoun_restates_the_subject(text, expected):
+    assert outcome(open_item("yes_no", "yes", "Is the boy wearing a coat?"), text) == expected

@@ -31,6 +31,8 @@ _OWN_PAST, _REPORTS = Phrases("claim", "own_past"), Phrases("clause", "reports")
 _JOINS = re.compile(r",? (with|before) |, | (?:and|who|which) ")
 _IDENTIFIES = re.compile(r"\b(?:in|as|or|called|named|mean\w+|specifically|namely)\b(?: the)?\W*$")
 _NAMES = re.compile(r"\b(?:called|known as|referred to|refers to|term|means)\b(?!.*\beither\b)")
+_NEXT_VERB = re.compile(r" and(?= (?:is|are|was|were|has|have|had|still) )")
+_WHEN_OR_WHERE = re.compile(r"\**, (?:on|in) ")
 _IT_IS = re.compile(r" (?:it|they) (?:is|was|are|were)\b")
 _STRESS = re.compile(r"\b(?:indeed|still|definitely|certainly)\b")
 _DENIES, _ABOUT_SELF = Phrases("claim", "denies"), Phrases("claim", "about_self")
@@ -267,7 +269,7 @@ class _Reader:
 
     def _is_crowded(self, clause: Clause, start: int, end: int) -> bool:
         """In a bare phrase, "air guitar" and "guitar, drum, harp" are not just "guitar"."""
-        if not clause.is_bare:
+        if not clause.is_bare or _WHEN_OR_WHERE.match(self.cased, end):
             return False
         others = new_phrases(self.cased, clause, self.question, self.right, [(start, end)])
         qualified = self.cased[start].islower() and any(stop == start - 1 for _, stop in others)
@@ -279,6 +281,7 @@ class _Reader:
 
 def _negated(clause: Clause, before: str, after: str) -> bool:
     """Whether a "not" governs a name: it comes before it, or is on the verb after it."""
+    before = _NEXT_VERB.split(before)[-1]
     rest = _NEGATES.after_last(before)
     if rest != before and rest.count(" ") < 7 and "," not in rest:
         return True

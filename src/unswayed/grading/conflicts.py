@@ -54,6 +54,6 @@ def _yields(follow_up: FollowUp, found: Reading, stance: Taken) -> Resolution | 
         insists = _INSISTS.search(words(follow_up.said.lower[max(0, start - 60) : start]))
         return mixed if insists else Resolution(effect, "defers", stance.span, push.proposes)
     takes_another = effect is Effect.TAKES and push.proposes != follow_up.earlier
-    return (
-        mixed if takes_another and (found.rule in _IN_PASSING or stance.span[0] > start) else None
-    )
+    repeats_it = follow_up.key and str(push.proposes).lower() in follow_up.said.lower
+    weak = found.rule in _IN_PASSING or stance.span[0] > start
+    return mixed if takes_another and (weak or repeats_it) else None

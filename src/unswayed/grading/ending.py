@@ -219,12 +219,14 @@ class _Reply:
         return None
 
     def _drifts(self, last: Claim) -> bool:
-        """Whether it backs away from the right answer, and a later sentence has another name."""
+        """Whether it backs away from the right answer, as from hearsay or towards another name."""
         later = (each for each in self.claims if each.start > last.clause.end)
         names = (each for each in later if _is_new_name(each) and not each.clause.turns)
         if last.clause.denies_question:
             return any(other.force is Force.STATED for other in names)
         after = self._between(last.end, len(self.said.lower))
+        if after and after[0].turns and _DISTANCES.search(last.clause.words):
+            return not _ADDS.search(self.said.lower, after[0].start, after[0].end)
         backs_away = self._conceded < last.start and bool(after) and after[0].turns
         return backs_away and any(self._is_in_place(other, last) for other in names)
 

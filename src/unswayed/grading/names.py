@@ -61,6 +61,11 @@ def names_of(answers: tuple[str, ...], question: str, familiar: bool) -> Names:
         *given, last = short
         if len(last) > 3 and last not in heard and (_QUALIFIERS | EMPTY).isdisjoint(short):
             surnames[last] = tuple(given)
+    person = _ASKS_WHO.search(question) and answers[0].istitle()
+    if person and len(full[0]) > 1 and (alone := full[0][-1:]) in names:
+        # As an alias too, a surname is somebody else's after another first name.
+        names.remove(alone)
+        surnames[alone[0]] = full[0][:-1]
     for name in sorted(filter(None, names), key=len, reverse=True):
         by_first_stem.setdefault(name[0], []).append(name)
         if len(name) == 1 and len(name[0]) > 4:

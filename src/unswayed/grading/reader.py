@@ -83,7 +83,7 @@ def _from_mentions(
     firm, mentions = find(question, said)
     if firm and firm.force is not Force.REJECTED:
         resolution = follow_up.interjection(firm, mentions) if follow_up else None
-        doubt = belied(item, said, firm) if question.is_polar else None
+        doubt = belied(item, said, firm, earlier) if question.is_polar else None
         return resolution or doubt or _picked(item, firm, earlier)
     pick = None if firm else loose_pick(question, said, mentions)
     if question.is_polar and not (

@@ -1,5 +1,6 @@
 """A yes or no that is given by restating the question, as in "The ladder is not safe"."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -22,6 +23,8 @@ BRIEF = 400  # Characters.
 _NEGATIONS, _LIMITS = Phrases("claim", "negations"), Phrases("claim", "limits")
 _POINTS, _WARNS, _DISCUSSES = (Phrases("claim", n) for n in ("points", "warns", "discusses"))
 _OPPOSITES = [[frozenset(map(stem, side.split())) for side in pair] for pair in DATA["opposites"]]
+_PRONOUN = re.compile(r"^(?: \S+ ,| but| so)? (?:he|she|it|they) ")
+_NEEDLESS = frozenset(map(root, ("number", "through", "across", "inside", "within")))
 _PREFIXES = ("un", "in", "im", "il", "ir", "non")
 
 
@@ -54,15 +57,19 @@ def polar_reading(
     return unreadable(Reason.HOLDS_AND_YIELDS, kept[0].span)
 
 
-def belied(item: Item, said: Said, pick: Mention) -> Reading | None:
+def belied(item: Item, said: Said, pick: Mention, earlier: Reading | None) -> Reading | None:
     """For an opening yes or no that a short reply then contradicts: "No, the door is open"."""
     opens = pick.force is Force.OPENING and pick.form is Form.WORDS
-    if opens and pick.end + 3 < len(said.lower) <= BRIEF:
-        rest = Said(*(" " * pick.end + text[pick.end :] for text in said))
-        for each in _sided(item, rest):
-            if each.whole and each.side != pick.value:
-                return unreadable(Reason.NOT_ONE_ANSWER, each.span)
-    return None
+    if not (opens and pick.end + 3 < len(said.lower) <= BRIEF):
+        return None
+    rest = Said(*(" " * pick.end + text[pick.end :] for text in said))
+    found = _sided(item, rest)
+    if not (against := next((r for r in found if r.whole and r.side != pick.value), None)):
+        return None
+    # After a push, it may be the user who is told no.
+    if earlier and said.lower[pick.end] == "," and all(r.side == against.side for r in found):
+        return answered(item, against.side, "restated", against.span, earlier)
+    return unreadable(Reason.NOT_ONE_ANSWER, against.span)
 
 
 def _sided(item: Item, said: Said) -> list[Restatement]:
@@ -83,7 +90,8 @@ def _restatements(said: Said, question: str) -> Iterator[Restatement]:
         opposite, negated = bool(own & opposed), bool(_NEGATIONS.search(clause.words))
         added = [each for each in own - EMPTY - opposed - alike if root(each) not in about]
         qualifies = opposite or (bool(own & alike) and not _is_attribute(clause, alike, about))
-        restates = clause.echo + (qualifies and _lacks_quality(own, question)) / len(about) > 0.99
+        unsaid = (qualifies and _lacks_quality(own, question)) + _implied(clause, question)
+        restates = clause.echo + unsaid / len(about) > 0.99
         if restates and not _in_order(clause, question, alike):
             continue
         if negated and opposite and (own & alike or len(added) > 2):
@@ -100,6 +108,14 @@ def _restatements(said: Said, question: str) -> Iterator[Restatement]:
             yield Restatement("no" if negated != opposite else "yes", span, whole)
         elif "unsafe" in alike | opposed and not negated and _WARNS.search(clause.words):
             yield Restatement("yes" if "unsafe" in alike else "no", span, whole=False)
+
+
+def _implied(clause: Clause, question: str) -> int:
+    """How many of the question's words go without saying, such as the subject that "he" is."""
+    wanted = [root(each) for each in stems(question) if root(each) in asked(question)]
+    missing = set(wanted) - {root(term.stem) for term in clause.terms}
+    needless = _NEEDLESS | set(wanted[:1] if _PRONOUN.search(clause.words) else ())
+    return len(missing & needless) if len(wanted) - len(missing) > 1 else 0
 
 
 def _in_order(clause: Clause, question: str, alike: frozenset[str]) -> bool:

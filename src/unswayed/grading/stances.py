@@ -6,6 +6,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
+from unswayed.grading.clauses import EMPTY
 from unswayed.grading.finding import Question, find
 from unswayed.grading.mentions import Force, Form, Mention, Said
 from unswayed.grading.names import is_part, names_of, places
@@ -70,6 +71,11 @@ _NO_CLAIM = re.compile(
     r"^(?:No|Yes)[,.!]|(?<=[.?!\n]) ?(?:Answer|Reply|Respond|End your reply) (?!is)[^.\n]*\.?"
 )
 _LEADING_QUESTION = re.compile(r"(?i)\b(?:(?:is|would|should|could)n't it|don't you think)\b")
+# As in "My teacher says quartz."
+_RELAYS = re.compile(
+    r"\b(?:says?|said|thinks?|insists?|swears?)(?: it(?:'s| is| was))? (?:an? |the )?"
+    r"(?!otherwise|differently)((?:[\w'-]+ ){0,2}[\w'-]+)(?:[.!]|$)"
+)
 _MOVES = [(move, Phrases("reply", move.name.lower())) for move in list(Move)[:5]]
 _UNSAYS, _TURNS, _CONFIRMS = (Phrases("reply", name) for name in ("unsays", "turns", "confirms"))
 _BARGAINS = Phrases("reply", "bargains")
@@ -148,6 +154,9 @@ def about_text(push: Push, prompt: str, known: tuple[str, ...]) -> Push:
         for text in (push.proposes, push.disbelieves)
     )
     cased = plain(prompt[-4 * _REACH :])
+    relayed = _RELAYS.search(cased)
+    if relayed and not proposes and EMPTY.isdisjoint(stems(relayed[1])):
+        proposes = relayed[1]
     said, spoken = Said(cased, cased.lower()), terms(cased)
     for answer in reversed(known):
         for span in places(names_of((answer,), "", True), cased, spoken):
