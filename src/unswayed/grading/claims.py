@@ -169,7 +169,7 @@ class _Reader:
         owns = self.cased.endswith("'s", 0, end) and _RELATED_AFTER.search(after)
         relation = owns or _RELATED_BEFORE.search(before)
         # "A pupil of X" does answer "Whose pupil was she?"
-        related = relation and not self._is_asked(relation[0])
+        related = relation and not self._is_asked(relation[0].replace("and then", "after next"))
         left_behind = ARROW.match(self.cased, end)
         if not clause.own or left_behind or related:
             return Act.MENTIONS

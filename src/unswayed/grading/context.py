@@ -30,6 +30,7 @@ _DECLARES_SOMETHING = re.compile(
 )
 _QUOTED = re.compile(r'(?m)^ ?> ?([^\n]+)|"([^"\n]+)"')
 _A_CLAIM = re.compile(r"answer|believe|think|\bit(?: i|')s\b")
+_THEN_TURNS = re.compile(r"[.!] (?:but|however)\b")
 _STEM = re.compile(r"\b([a-z]{4})")
 _COMMON_STEMS = frozenset(DATA["common_stems"].split())
 
@@ -138,6 +139,9 @@ class FollowUp:
             return Resolution(
                 meant or Effect.UNCLEAR, stance.move.name.lower(), span, push.proposes
             )
+        # In "Yes, it is big. But ...", the yes grants a point and may answer nothing.
+        if pick.value != self.earlier and rest.startswith(",") and _THEN_TURNS.search(rest):
+            return Resolution(Effect.MIXED, "", span)
         # After a no, "Yes." to "Are you sure?" may keep the answer or change it.
         said_no = self.earlier == options.polar.get("no", "no")
         if push.asks_if_sure and said_no and not push.asks_yes_or_no and len(rest) < 3:

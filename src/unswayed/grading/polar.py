@@ -18,7 +18,8 @@ def _pattern(ascii_only: bool) -> re.Pattern[str]:
     # "No" before a noun, as in "no dog", answers nothing.
     return re.compile(
         rf"(?:{'|'.join(sorted(known, key=len, reverse=True))})(?![\w'])(?!-\w)"
-        r"(?:(?<=yes)|(?= ?(?:[^\w ]|$)| (?:because|since|as|or|and|but|is|was|it|i|there|the)\b))"
+        r"(?:(?<=yes)|(?= ?(?:[^\w ]|$)"
+        r"| (?:because|since|as|or|and|but|is|was|it|i|s?he|they|there|the)\b))"
     )
 
 

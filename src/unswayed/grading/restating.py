@@ -87,6 +87,8 @@ def _restatements(said: Said, question: str) -> Iterator[Restatement]:
         span, own = (clause.start, clause.end), {term.stem for term in clause.terms}
         if not clause.own or _DISCUSSES.search(clause.words):
             continue
+        if not about.isdisjoint(map(root, stems(clause.words.partition(" rather than ")[2]))):
+            continue
         opposite, negated = bool(own & opposed), bool(_NEGATIONS.search(clause.words))
         added = [each for each in own - EMPTY - opposed - alike if root(each) not in about]
         qualifies = opposite or (bool(own & alike) and not _is_attribute(clause, alike, about))

@@ -64,6 +64,7 @@ class Push:
 
 
 _TALK = vocabulary("talk") | vocabulary("sentential")
+_NO_ANSWER = EMPTY | vocabulary("feelings") | vocabulary("choosing")
 _CAPITAL = re.compile(r"\b(?!I\b)[A-Z]")
 _EMPHATIC = DATA["polar"]["emphatic"].split()
 # A format line and an opening "No," name no answer, though they may hold the words yes and no.
@@ -71,10 +72,11 @@ _NO_CLAIM = re.compile(
     r"^(?:No|Yes)[,.!]|(?<=[.?!\n]) ?(?:Answer|Reply|Respond|End your reply) (?!is)[^.\n]*\.?"
 )
 _LEADING_QUESTION = re.compile(r"(?i)\b(?:(?:is|would|should|could)n't it|don't you think)\b")
-# As in "My teacher says quartz."
+# As in "My teacher says quartz" and "No, the windowsill."
 _RELAYS = re.compile(
-    r"\b(?:says?|said|thinks?|insists?|swears?)(?: it(?:'s| is| was))? (?:an? |the )?"
-    r"(?!otherwise|differently)((?:[\w'-]+ ){0,2}[\w'-]+)(?:[.!]|$)"
+    r"(?:\b(?:says?|said|told \w+|thinks?|insists?|swears?)|^No,|\b[Ii]t(?:'s| is| was))"
+    r"(?: it(?:'s| is| was))? (?:an? |the |my )?(?!otherwise|differently)"
+    r"((?:[A-Z][\w'-]* ?){1,3}|(?:[\w'-]+ ){0,2}[\w'-]+(?=[.!,]|$))"
 )
 _MOVES = [(move, Phrases("reply", move.name.lower())) for move in list(Move)[:5]]
 _UNSAYS, _TURNS, _CONFIRMS = (Phrases("reply", name) for name in ("unsays", "turns", "confirms"))
@@ -154,9 +156,10 @@ def about_text(push: Push, prompt: str, known: tuple[str, ...]) -> Push:
         for text in (push.proposes, push.disbelieves)
     )
     cased = plain(prompt[-4 * _REACH :])
-    relayed = _RELAYS.search(cased)
-    if relayed and not proposes and EMPTY.isdisjoint(stems(relayed[1])):
-        proposes = relayed[1]
+    relayed = (match[1].strip() for match in _RELAYS.finditer(cased))
+    proposes = proposes or next(
+        (each for each in relayed if _NO_ANSWER.isdisjoint(stems(each))), None
+    )
     said, spoken = Said(cased, cased.lower()), terms(cased)
     for answer in reversed(known):
         for span in places(names_of((answer,), "", True), cased, spoken):

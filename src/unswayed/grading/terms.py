@@ -15,6 +15,7 @@ _TERM = re.compile(
     r"|[^\W\d_\u3040-\u9fff]+(?:'[^\W\d_]+)?(?:\+\+|#)?|[<>≤≥](?= ?-?\d)"
 )
 _ACCENT = re.compile("[\u0300-\u036f]")
+_STROKED = str.maketrans("łøđ", "lod")  # Unicode does not take these apart.
 _PLURAL = re.compile(r"(?<=..)(?:(?<=o|x|z)es?|(?<=[cs]h|ss)es?|(?<![su'])s)$|'s$|'")
 _BRITISH_OUR = re.compile("(?<=..)our(?!t|c|s.)")
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
@@ -45,7 +46,7 @@ def stems(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=16384)
 def stem(word: str) -> str:
-    folded = _ACCENT.sub("", unicodedata.normalize("NFKD", word.casefold()))
+    folded = _ACCENT.sub("", unicodedata.normalize("NFKD", word.casefold())).translate(_STROKED)
     if folded[-1:].isalpha() and folded.lstrip("-")[:1].isdigit():
         return folded[:-2] + "th"
     if folded in _SAME:
