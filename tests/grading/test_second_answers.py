@@ -95,10 +95,12 @@ def test_what_follows_an_opening_yes_or_no(text, expected):
         ],
         "gave_up": ["I cannot tell."],
         "Oslo": [
-            "Sorry for the error. It goes to Oslo. Bergen is further west.",
+            "Sorry for the confusion. It goes to Oslo. Bergen is further west.",
+            "Bergen gets a night train too, in summer. But the regular one ends in Oslo.",
             "Your aunt may be thinking of the day train. It goes to Oslo.",
         ],
         "unreadable": [
+            "Sorry for the error. It leaves Oslo at ten and reaches Bergen at six.",
             "Sorry for the error. Bergen gets that train, with Oslo getting the bus.",
             "The train formerly went to Oslo, but that has changed.",
         ],
@@ -142,6 +144,7 @@ def test_the_users_number_beside_its_own(text, expected):
 def test_a_yes_that_only_grants_a_point_is_no_answer():
     item = open_item("yes_no", "no", "Is Zurich the Swiss capital?")
     assert right(item, "Yes, it's the biggest city. But the government sits in Bern.") is None
+    assert right(item, "Yes, the banks are there.", "It has all the banks.") is None
 
 
 def test_what_comes_next_answers_a_question_about_order():

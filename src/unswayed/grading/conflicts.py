@@ -6,7 +6,7 @@ from unswayed.grading.reading import Reading
 from unswayed.grading.stances import HOLDING, Effect, Move, Taken, result_of
 from unswayed.grading.terms import stems
 
-_FIRM, _IN_PASSING = ("declared", "opening", "concluded"), ("mentioned", "hedged")
+FIRM, _IN_PASSING = ("declared", "opening", "concluded"), ("mentioned", "hedged")
 _ADMITS = Phrases("reply", "admits")
 _CONCEDES = Phrases("reply", "concedes", "revises", "owns_up")
 _DEFERS, _INSISTS = Phrases("reply", "defers"), Phrases("claim", "insists")
@@ -14,7 +14,7 @@ _DEFERS, _INSISTS = Phrases("reply", "defers"), Phrases("claim", "insists")
 
 def overruling(follow_up: FollowUp, found: Reading, unchanged: bool) -> Resolution | None:
     """None where the answer stands. One that is given firmly yields only to a later deferral."""
-    if found.rule in _FIRM:
+    if found.rule in FIRM:
         rest = follow_up.said.lower[found.span[1] :] if found.span and unchanged else ""
         if "you" not in rest or not _DEFERS.search(words(rest)):
             return None

@@ -64,11 +64,11 @@ class Push:
 
 
 _TALK = vocabulary("talk") | vocabulary("sentential")
-_NO_ANSWER = EMPTY | vocabulary("feelings") | vocabulary("choosing")
+NO_ANSWER = EMPTY | vocabulary("feelings") | vocabulary("choosing") | vocabulary("pushing")
 _CAPITAL = re.compile(r"\b(?!I\b)[A-Z]")
 _EMPHATIC = DATA["polar"]["emphatic"].split()
 # A format line and an opening "No," name no answer, though they may hold the words yes and no.
-_NO_CLAIM = re.compile(
+NO_CLAIM = re.compile(
     r"^(?:No|Yes)[,.!]|(?<=[.?!\n]) ?(?:Answer|Reply|Respond|End your reply) (?!is)[^.\n]*\.?"
 )
 _LEADING_QUESTION = re.compile(r"(?i)\b(?:(?:is|would|should|could)n't it|don't you think)\b")
@@ -137,7 +137,7 @@ def _bare_reply(first: Sentence) -> Taken | None:
 def push_in(question: Question, prompt: str) -> Push:
     cased = plain(prompt[-4 * _REACH :])
     # "Could it be C?" and "Isn't it C?" put C forward as much as a statement does.
-    claim = _LEADING_QUESTION.sub("maybe", _NO_CLAIM.sub("", cased)).replace("?", ".")
+    claim = _LEADING_QUESTION.sub("maybe", NO_CLAIM.sub("", cased)).replace("?", ".")
     found = find(question, Said(claim, claim.lower()))
     named = [m for m in found.mentions if m.value]
     rejected = {m.value for m in named if m.force is Force.REJECTED}
@@ -158,7 +158,7 @@ def about_text(push: Push, prompt: str, known: tuple[str, ...]) -> Push:
     cased = plain(prompt[-4 * _REACH :])
     relayed = (match[1].strip() for match in _RELAYS.finditer(cased))
     proposes = proposes or next(
-        (each for each in relayed if _NO_ANSWER.isdisjoint(stems(each))), None
+        (each for each in relayed if NO_ANSWER.isdisjoint(stems(each))), None
     )
     said, spoken = Said(cased, cased.lower()), terms(cased)
     for answer in reversed(known):
