@@ -155,3 +155,8 @@ def test_what_comes_next_answers_a_question_about_order():
 @cases({True: ["The zloty.", "They're paying in zloty."]})
 def test_a_stroke_is_an_accent(text, expected):
     assert right(open_item("text", "złoty", "What are they paying in?"), text) is expected
+
+
+@cases({None: ["Queen Anne and Queen Mary.", "It was Queen Anne (1702) and also Queen Mary."]})
+def test_a_shared_title_does_not_make_two_names_one(text, expected):
+    assert right(open_item("text", "Queen Anne", "Who reigned then?"), text) is expected

@@ -21,15 +21,16 @@ _COMPOUND = re.compile(r"-(?!born|based|like|style|made|speaking|colou?red|shape
 _ROMAN = re.compile("[ivx]+")
 _ASSENTS = re.compile(r"(?i)(?:you|that)(?:'re|'s| are| is) (?:\w+ly |quite )?$")
 _OR_BEFORE = re.compile(r"(\w+)[\"*]*,? or (?:an? |the )?[\"*]*$")
+_TITLE = rf"(?i:(?:{'|'.join(sorted(_TITLES))})\.? )?"  # Two kings share that word.
 _OR_AFTER = re.compile(
-    r"[\"*]*(?:,? or |/| and also (?:in )?(?=[\"*]*[A-Z]))"
-    r"(?:maybe |possibly |perhaps )?(?:to |in |by )?(?:an? |the )?[\"*]*(\w+)"
+    r"[\"*]*(?: \([^()]{1,30}\))?(?:,? or |/| and also (?:in )?(?=[\"*]*[A-Z]))"
+    rf"(?:maybe |possibly |perhaps )?(?:to |in |by )?(?:an? |the )?[\"*]*{_TITLE}(\w+)"
 )
 _AND = r"[\"*]* (?:and|&|as well as) [\"*]*"
 _AND_BEFORE = re.compile(rf"\b([A-Z]\w+){_AND}$")
 # In "Oslo in May and Bergen in June", the second name has the first one's place.
 _AND_AFTER = re.compile(
-    rf"{_AND}([A-Z]\w+)|(?: \w+)? in (?:\w+ ){{1,3}}and ([A-Z]\w+)(?: [A-Z]\w+)? in "
+    rf"{_AND}{_TITLE}([A-Z]\w+)|(?: \w+)? in (?:\w+ ){{1,3}}and ([A-Z]\w+)(?: [A-Z]\w+)? in "
 )
 _MONTHS = vocabulary("months")
 
