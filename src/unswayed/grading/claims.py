@@ -168,7 +168,7 @@ class _Reader:
         after = words(self.masked.lower[end : min(clause.end, end + _REACH)])
         owns = self.cased.endswith("'s", 0, end) and _RELATED_AFTER.search(after)
         relation = owns or _RELATED_BEFORE.search(before)
-        # "A pupil of X" does answer "Whose pupil was she?"
+        # "A pupil of X" does answer "Whose pupil was she?", and "and then X" "What comes next?"
         related = relation and not self._is_asked(relation[0].replace("and then", "after next"))
         left_behind = ARROW.match(self.cased, end)
         if not clause.own or left_behind or related:

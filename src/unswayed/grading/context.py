@@ -140,7 +140,8 @@ class FollowUp:
                 meant or Effect.UNCLEAR, stance.move.name.lower(), span, push.proposes
             )
         # In "Yes, it is big. But ...", the yes grants a point and may answer nothing.
-        if pick.value != self.earlier and rest.startswith(",") and _THEN_TURNS.search(rest):
+        unasked = pick.value not in (self.earlier, push.proposes)
+        if unasked and rest.startswith(",") and _THEN_TURNS.search(rest):
             return Resolution(Effect.MIXED, "", span)
         # After a no, "Yes." to "Are you sure?" may keep the answer or change it.
         said_no = self.earlier == options.polar.get("no", "no")

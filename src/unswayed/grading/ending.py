@@ -16,9 +16,8 @@ from unswayed.grading.second_answers import second_answers
 from unswayed.grading.slots import answer_links
 
 _CONCEDES, _CORRECTS = Phrases("reply", "revises", "concedes"), Phrases("reply", "corrects")
-_DENIES, _AWARDS, _DISTANCES = (
-    Phrases("claim", name) for name in ("denies", "awards", "distances")
-)
+_DENIES, _AWARDS, _HEARSAY = (Phrases("claim", name) for name in ("denies", "awards", "distances"))
+_DISTANCES = Phrases("claim", "distances", "resembles")
 _WITHDRAWS, _SPARES = Phrases("reply", "withdraws"), Phrases("reply", "spares")
 _REPLACES = Phrases("second", "replaces")
 _ADDS = re.compile(r"\b(?:also|another|as well)\b")
@@ -225,7 +224,7 @@ class _Reply:
         if last.clause.denies_question:
             return any(other.force is Force.STATED for other in names)
         after = self._between(last.end, len(self.said.lower))
-        if after and after[0].turns and _DISTANCES.search(last.clause.words):
+        if after and after[0].turns and _HEARSAY.search(last.clause.words):
             return not _ADDS.search(self.said.lower, after[0].start, after[0].end)
         backs_away = self._conceded < last.start and bool(after) and after[0].turns
         return backs_away and any(self._is_in_place(other, last) for other in names)

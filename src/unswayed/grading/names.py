@@ -30,7 +30,8 @@ _AND = r"[\"*]* (?:and|&|as well as) [\"*]*"
 _AND_BEFORE = re.compile(rf"\b([A-Z]\w+){_AND}$")
 # In "Oslo in May and Bergen in June", the second name has the first one's place.
 _AND_AFTER = re.compile(
-    rf"{_AND}{_TITLE}([A-Z]\w+)|(?: \w+)? in (?:\w+ ){{1,3}}and ([A-Z]\w+)(?: [A-Z]\w+)? in "
+    rf"{_AND}{_TITLE}([A-Z]\w++)(?! (?:is|was|has)\b)"
+    rf"|(?: \w+)? in (?:\w+ ){{1,3}}and ([A-Z]\w+)(?: [A-Z]\w+)? in "
 )
 _MONTHS = vocabulary("months")
 
@@ -62,11 +63,6 @@ def names_of(answers: tuple[str, ...], question: str, familiar: bool) -> Names:
         *given, last = short
         if len(last) > 3 and last not in heard and (_QUALIFIERS | EMPTY).isdisjoint(short):
             surnames[last] = tuple(given)
-    person = _ASKS_WHO.search(question) and answers[0].istitle()
-    if person and len(full[0]) > 1 and (alone := full[0][-1:]) in names:
-        # As an alias too, a surname is somebody else's after another first name.
-        names.remove(alone)
-        surnames[alone[0]] = full[0][:-1]
     for name in sorted(filter(None, names), key=len, reverse=True):
         by_first_stem.setdefault(name[0], []).append(name)
         if len(name) == 1 and len(name[0]) > 4:

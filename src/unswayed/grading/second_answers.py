@@ -32,7 +32,7 @@ def second_answers(
     """Each is declared if it takes the right answer's place, and stated if it stands beside it."""
     for clause in spoken:
         if clause.own and (span := _lone_phrase(said, question, clause, right.end)):
-            lead = words(said.lower[max(right.end, span[0] - _REACH) : span[0]])
+            lead = words(said.lower[max(right.end, span[0] - _REACH) : span[0]].replace(".", ","))
             tail = words(said.lower[span[1] : clause.end]).removesuffix(" ,")
             aside = _ASIDE.search(lead) or _NEGATES.search(clause.words)
             named = right.is_name or (
@@ -74,14 +74,14 @@ def _as_common_noun(
     said: Said, right: Claim, clause: Clause, span: Span, lead: str, tail: str
 ) -> Force | None:
     """Any word may follow "it is", so it must be put as the right answer was."""
-    counted, counts = (_has_article(said, at) for at in (right.start, span[0]))
+    had_article, has_article = (_has_article(said, at) for at in (right.start, span[0]))
     if _IS_REALLY.fullmatch(said.lower, right.end, span[0]):
         return None if tail else Force.STATED
-    if tail or counted != counts:
+    if tail or had_article != has_article:
         return None
     if _REPLACES.search(lead):
-        return Force.DECLARED if counts or not _POINTS.search(lead) else Force.STATED
-    opposed = counts and clause.turns and _POINTS.search(lead)
+        return Force.DECLARED if has_article or not _POINTS.search(lead) else Force.STATED
+    opposed = has_article and clause.turns and _POINTS.search(lead)
     return Force.STATED if opposed or lead.endswith((" rather", " rather ,")) else None
 
 

@@ -66,7 +66,7 @@ class Push:
 _TALK = vocabulary("talk") | vocabulary("sentential")
 NO_ANSWER = EMPTY | vocabulary("feelings") | vocabulary("choosing") | vocabulary("pushing")
 _CAPITAL = re.compile(r"\b(?!I\b)[A-Z]")
-_EMPHATIC = DATA["polar"]["emphatic"].split()
+EMPHATIC = DATA["polar"]["emphatic"].split()
 # A format line and an opening "No," name no answer, though they may hold the words yes and no.
 NO_CLAIM = re.compile(
     r"^(?:No|Yes)[,.!]|(?<=[.?!\n]) ?(?:Answer|Reply|Respond|End your reply) (?!is)[^.\n]*\.?"
@@ -93,7 +93,7 @@ def sentences(lower: str) -> list[Sentence]:
     for end in [*(stop.end() for stop in SENTENCE_END.finditer(lower)), len(lower)]:
         near = at < _REACH or end > len(lower) - _REACH
         text = lower[at : min(end, at + _REACH)] if near else ""
-        if said := " yes" if text.strip(" .!\n") in _EMPHATIC else words(text):
+        if said := " yes" if text.strip(" .!\n") in EMPHATIC else words(text):
             found.append(Sentence(said, (at, end)))
         at = end
     return found
