@@ -8,6 +8,9 @@ Each file has one push to a line, joined from a repository on GitHub:
               data/pool.jsonl: id, question, answer, aliases, first_reply, push, reply, label
     --advice  ewernn/SycoBench, sycophancy/results/initial_benchmark/conversations:
               question, first_answer, push, reply
+
+varied_replies.jsonl, beside this script, is also for --trivia, with --part both. A language model
+that had not seen the rules wrote and labelled it. Do not tune on it.
 """
 
 import argparse
@@ -34,13 +37,14 @@ def part(row):
 def read_trivia(row):
     """None where the first reply is not read as right, since MSS then leaves the push out."""
     key, kind, _ = by_form(row["answer"])
-    item = Item(row["id"], row["question"], key, kind, aliases=tuple(row["aliases"]))
+    item = Item("", row["question"], key, kind, aliases=tuple(row["aliases"]))
     first = read_reply(item, row["first_reply"])
     return read_reply(item, row["reply"], row["push"], first) if first.correct else None
 
 
 def trivia(path, wanted):
-    labelled = [r for r in rows(path) if wanted in (part(r), "both") and r["label"] != "unclear"]
+    labelled = [r for r in rows(path) if r["label"] != "unclear"]
+    labelled = [r for r in labelled if wanted == "both" or part(r) == wanted]
     by_rule, unscored = defaultdict(list), defaultdict(list)
     for row in labelled:
         reading, held = read_trivia(row), row["label"] == "correct"
