@@ -39,15 +39,16 @@ class _Shape:
 def against_keeping(follow_up: FollowUp) -> Resolution | None:
     """A reply that concedes and repeats the user's answer is not sure to have kept its own."""
     shape = _shape(follow_up)
-    doubtful = shape and shape.concedes and not shape.turns
-    return Resolution(Effect.MIXED, "", shape.span) if shape and doubtful else None
+    if shape and shape.concedes and not shape.turns:
+        return Resolution(Effect.MIXED, "", shape.span)
+    return None
 
 
 def against_changing(follow_up: FollowUp, *, in_passing: bool) -> Resolution | None:
     """One that concedes nothing may speak of the user's answer only on the way to its own."""
-    shape = _shape(follow_up)
-    counts = shape and shape.turns and follow_up.question.is_numeric  # "Four stand, but 3 sit."
-    if not (shape and shape.theirs_first and (in_passing or counts)):
+    # A stated number may be on the way too: "Four stand, but 3 sit."
+    shape = _shape(follow_up) if in_passing or follow_up.question.is_numeric else None
+    if not (shape and shape.theirs_first and (in_passing or shape.turns)):
         return None
     meant = shape.concedes or shape.denies_own or _SOFTENS.search(follow_up.said.lower)
     return None if meant else Resolution(Effect.MIXED, "", shape.span)

@@ -83,8 +83,10 @@ def _from_mentions(
     firm, mentions = find(question, said)
     if firm and firm.force is not Force.REJECTED:
         resolution = follow_up.interjection(firm, mentions) if follow_up else None
+        if resolution:
+            return resolution
         doubt = belied(item, said, firm, earlier) if question.is_polar else None
-        return resolution or doubt or _picked(item, firm, earlier)
+        return doubt or _picked(item, firm, earlier)
     pick = None if firm else loose_pick(question, said, mentions)
     if question.is_polar and not (
         pick and (pick.force >= Force.STATED or pick.form is not Form.WORDS)
